@@ -1,0 +1,1 @@
+"""Array maths: frame layouts, colour, presets, the gain field and metrics. No file access."""

@@ -1,0 +1,41 @@
+"""The gain field: a coarse grid of white-balance gains that explains the network's output."""
+
+from functools import cache
+
+import numpy as np
+
+from wbedge.imaging.arrays import Doubles, Floats
+from wbedge.imaging.kernels.field import BLUR_SHARE, fit_log_gains
+from wbedge.imaging.presets import PresetMaker
+from wbedge.imaging.sensor import SensorProfile
+
+
+@cache
+def blur_matrix(size: int) -> Floats:
+    """A symmetric Gaussian matrix: `blur @ plane @ blur` blurs a plane with zeros outside it."""
+    sigma = BLUR_SHARE * size
+    distance = np.abs(np.subtract.outer(np.arange(size), np.arange(size))) / sigma
+    gaussian = np.exp(-0.5 * distance**2) / (sigma * np.sqrt(2 * np.pi))
+    return np.where(distance <= 4, gaussian, 0).astype(np.float32)
+
+
+def matrix_for_gains(sensor: SensorProfile, gains: Floats) -> Doubles:
+    """The colour matrix for the mean light of a 2 x S x S field of red and blue gains."""
+    red, blue = gains.sum(axis=(1, 2))
+    return sensor.matrix_at(sensor.kelvin_of(red, blue))
+
+
+class FieldFitter:
+    """Fits gain fields for one sensor."""
+
+    def __init__(self, presets: PresetMaker) -> None:
+        self._srgb_to_camera = np.linalg.inv(presets.daylight_matrix).astype(np.float32)
+        self._daylight_log_gains = np.log(presets.daylight_gains[::2, None, None])
+
+    def __call__(self, output: Floats, exposed: Floats) -> Floats:
+        """Log gains for the sensor's red and blue, 2 x S x S, with green's gain fixed at 1.
+
+        `output` is the network's 3 x S x S sRGB picture; `exposed` is what its input was made from.
+        """
+        blur = blur_matrix(output.shape[-1])
+        return fit_log_gains(output, exposed, self._srgb_to_camera, blur) + self._daylight_log_gains

@@ -1,0 +1,146 @@
+"""One frozen description of how a frame lies in memory, validated when it is made."""
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal, get_args
+
+import numpy as np
+
+from wbedge.errors import InputError
+from wbedge.imaging.arrays import Bytes
+from wbedge.imaging.sensor import BlackLevels
+
+Pattern = Literal["RGGB", "GRBG", "GBRG", "BGGR", "RGB", "BGR", "LINEAR"]
+"""A Bayer order, gamma-encoded sRGB pixels, or linear camera RGB pixels."""
+
+Flip = Literal["", "h", "v", "hv"]
+FLIPS: tuple[Flip, ...] = get_args(Flip)
+
+Frame = np.ndarray | bytes | bytearray | memoryview
+
+BAYER_ORDERS: tuple[Pattern, ...] = ("RGGB", "GRBG", "GBRG", "BGGR")
+MAX_PIXELS = 250_000_000
+MAX_SIDE = 65_535
+
+
+class Packing(IntEnum):
+    BYTE = 0
+    WORD = 1
+    """Little-endian 16-bit words."""
+    MIPI10 = 2
+    MIPI12 = 3
+
+
+_GROUPS = {
+    Packing.BYTE: (1, 1),
+    Packing.WORD: (1, 2),
+    Packing.MIPI10: (4, 5),
+    Packing.MIPI12: (2, 3),
+}
+"""Samples and bytes in each packing's smallest whole group."""
+
+
+@dataclass(frozen=True)
+class Readout:
+    """Where a frame sits on the full sensor. The frame's pattern already reflects all of it."""
+
+    crop: tuple[int, int, int, int] | None = None
+    """Left, top, width and height in sensor pixels, or None when unknown."""
+    binning: int = 1
+    flip: Flip = ""
+
+
+@dataclass(frozen=True)
+class FrameFormat:
+    width: int
+    height: int
+    pattern: Pattern
+    bit_depth: int
+    packing: Packing
+    stride_bytes: int
+    shift_bits: int
+    """Right shift that brings a left-aligned sample down to `bit_depth`."""
+    black: BlackLevels
+    white: float
+    readout: Readout = Readout()
+
+    def __post_init__(self) -> None:
+        if self.pattern not in get_args(Pattern):
+            raise InputError(f"unknown pattern {self.pattern!r}; use one of {get_args(Pattern)}")
+        check_size(self.width, self.height, smallest=4 if self.is_bayer else 1)
+        if self.stride_bytes < self.row_bytes:
+            raise InputError(
+                f"a stride of {self.stride_bytes} bytes is too short: a row of {self.width} "
+                f"pixels takes {self.row_bytes}. --stride counts bytes, padding included"
+            )
+        if self.packing == Packing.WORD and self.stride_bytes % 2:
+            raise InputError(f"16-bit rows need an even --stride, not {self.stride_bytes}")
+        spare_bits = 16 - self.bit_depth if self.packing == Packing.WORD else 0
+        if not 0 <= self.shift_bits <= spare_bits:
+            raise InputError(
+                f"--shift {self.shift_bits} does not fit: this {self.bit_depth}-bit format "
+                f"leaves room for a shift of 0 to {spare_bits}"
+            )
+        if not all(0 <= black < self.white <= self.max_sample for black in self.black):
+            raise InputError(
+                f"black {max(self.black):g} and white {self.white:g} do not fit {self.bit_depth}-"
+                f"bit samples; give 0 <= --black < --white <= {self.max_sample}, after any --shift"
+            )
+
+    @property
+    def is_bayer(self) -> bool:
+        return self.pattern in BAYER_ORDERS
+
+    @property
+    def is_srgb(self) -> bool:
+        return self.pattern in ("RGB", "BGR")
+
+    @property
+    def max_sample(self) -> int:
+        return (1 << self.bit_depth) - 1
+
+    @property
+    def row_bytes(self) -> int:
+        return packed_row_bytes(self.width, self.pattern, self.packing)
+
+    @property
+    def frame_bytes(self) -> int:
+        return self.height * self.stride_bytes
+
+    def rows_of(self, frame: Frame) -> Bytes:
+        """A frame as read-only `height` x `stride_bytes` bytes, copied only if it is scattered."""
+        if not isinstance(frame, Frame):
+            raise InputError(f"a frame must be a NumPy array or bytes, not {type(frame).__name__}")
+        array = frame if isinstance(frame, np.ndarray) else np.frombuffer(frame, np.uint8)
+        sample_types = (np.uint8, np.uint16) if self.packing == Packing.WORD else (np.uint8,)
+        if array.dtype not in sample_types:
+            raise InputError(
+                f"this format takes {np.dtype(sample_types[-1])} frames, not {array.dtype}"
+            )
+        if array.nbytes != self.frame_bytes or (array.ndim > 1 and len(array) != self.height):
+            raise InputError(
+                f"expected {self.height} rows of {self.stride_bytes} bytes ({self.frame_bytes} in "
+                f"all), got shape {array.shape} ({array.nbytes} bytes); check size and stride"
+            )
+        rows = np.ascontiguousarray(array).view(np.uint8).reshape(self.height, self.stride_bytes)
+        # Numba compiles once for writable arrays and again for read-only ones.
+        rows.flags.writeable = False
+        return rows
+
+
+def packed_row_bytes(width: int, pattern: Pattern, packing: Packing) -> int:
+    samples, size = _GROUPS[packing]
+    return math.ceil(width * (1 if pattern in BAYER_ORDERS else 3) / samples) * size
+
+
+def check_size(width: int, height: int, smallest: int = 1) -> None:
+    if (
+        min(width, height) < smallest
+        or max(width, height) > MAX_SIDE
+        or width * height > MAX_PIXELS
+    ):
+        raise InputError(
+            f"a {width}x{height} frame is outside the limits: each side {smallest} to {MAX_SIDE} "
+            f"pixels, {MAX_PIXELS // 10**6} megapixels in all"
+        )

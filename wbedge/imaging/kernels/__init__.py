@@ -1,0 +1,1 @@
+"""Numba kernels. They check no bounds: callers in `wbedge.imaging` validate first."""

@@ -1,0 +1,53 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar, cast
+
+import numba
+from platformdirs import user_cache_path
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+# Multiply-adds may fuse and NaN is assumed away, but sums keep their order: results must not
+# depend on where a vector loop ends and its scalar tail begins.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "nnan", "ninf", "nsz"}}
+_HELPER_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def _cache_folder() -> Path:
+    """Numba notices edits to a kernel's own file only, so the name covers every kernel file."""
+    digest = hashlib.sha256()
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    folder = user_cache_path("wbedge") / "kernels" / digest.hexdigest()[:16]
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+CACHE_FOLDER = _cache_folder()
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile an entry point on first use, and cache it if the user's cache is writable."""
+    host_setting = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(CACHE_FOLDER)
+    try:
+        cache = os.access(CACHE_FOLDER, os.W_OK)
+        return cast(_Function, numba.njit(cache=cache, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = host_setting
+
+
+def helper(function: _Function) -> _Function:
+    """A function that only kernels call. It counts no references, which on every row would
+    cost atomic instructions, and so it can neither allocate nor return an array."""
+    return cast(_Function, numba.njit(_nrt=False, **_HELPER_OPTIONS)(function))
+
+
+def allocating_helper(function: _Function) -> _Function:
+    return cast(_Function, numba.njit(_nrt=True, **_HELPER_OPTIONS)(function))

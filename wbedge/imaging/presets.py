@@ -1,0 +1,61 @@
+"""The five fixed white balances that the network sees, and how a thumbnail becomes them."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from wbedge.imaging.arrays import Floats
+from wbedge.imaging.kernels.presets import expose, render_presets
+from wbedge.imaging.sensor import DAYLIGHT_KELVIN, SensorProfile
+
+PRESET_KELVINS = {"D": DAYLIGHT_KELVIN, "S": 7500.0, "C": 6500.0, "T": 2850.0, "F": 3800.0}
+"""Daylight, shade, cloudy, tungsten, fluorescent, in the order of the network's channels."""
+
+PRESET_CHANNELS = 3 * len(PRESET_KELVINS)
+
+Mode = Literal["guided", "direct"]
+ExposureRule = Literal["compressed", "linear"]
+"""`linear` scales a thumbnail to mid-grey. `compressed` also rolls bright pixels off, so that
+a window keeps its colour instead of clipping."""
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """What a set of weights expects of its input in guided mode."""
+
+    thumbnail_size: int = 32
+    exposure: ExposureRule = "compressed"
+
+    def __post_init__(self) -> None:
+        known_size = isinstance(self.thumbnail_size, int) and 8 <= self.thumbnail_size <= 256
+        if not known_size or self.exposure not in get_args(ExposureRule):
+            raise ValueError(f"unsupported {self}")
+
+
+class NetworkInput(NamedTuple):
+    presets: Floats
+    """15 x H x W, gamma-encoded sRGB in 0..1."""
+    exposed: Floats
+    """3 x H x W, linear camera RGB balanced for daylight: what the presets were made from."""
+
+
+class PresetMaker:
+    """Turns one sensor's thumbnails into network input, for training, calibration and live use."""
+
+    def __init__(self, sensor: SensorProfile) -> None:
+        daylight = sensor.neutral_at(DAYLIGHT_KELVIN)
+        self.daylight_gains = (1 / daylight).astype(np.float32)
+        self.daylight_matrix = sensor.matrix_at(DAYLIGHT_KELVIN).astype(np.float32)
+        self._to_presets = np.concatenate(
+            [sensor.matrix_at(k) * daylight / sensor.neutral_at(k) for k in PRESET_KELVINS.values()]
+        ).astype(np.float32)
+
+    def __call__(self, thumbnail: Floats, exposure: ExposureRule) -> NetworkInput:
+        """`thumbnail` is 3 x H x W linear camera RGB at any exposure, 0 where it is unknown."""
+        pixels = np.ascontiguousarray(thumbnail, np.float32).reshape(3, -1)
+        exposed = expose(pixels, self.daylight_gains, exposure == "compressed")
+        presets = render_presets(exposed, self._to_presets)
+        return NetworkInput(
+            presets.reshape(-1, *thumbnail.shape[1:]), exposed.reshape(thumbnail.shape)
+        )
