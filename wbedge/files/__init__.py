@@ -1,0 +1,1 @@
+"""Reading and writing: RAW files, dumps, pictures, data sets, weights and bundles."""

@@ -1,0 +1,44 @@
+"""What ships inside the package. `scripts/` makes each file."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from wbedge.imaging.format_names import describe_frames
+from wbedge.imaging.presets import Mode
+
+FOLDER = Path(__file__).parent
+OPSET = 17
+
+DEMO_CLIP = FOLDER / "demo.raw"
+DEMO_FORMAT = describe_frames((960, 540), "SRGGB10P", black=64)
+
+GraphName = Literal["whole", "moments", "tile"]
+"""The network in one piece, and its two passes over tiles."""
+
+
+def graph_path(name: GraphName) -> Path:
+    return FOLDER / f"{name}.onnx"
+
+
+def weights_path(mode: Mode) -> Path:
+    return FOLDER / f"{mode}-weights.npz"
+
+
+def outputs_path(mode: Mode) -> Path:
+    """PyTorch's outputs for the shipped weights on the reference frames."""
+    return FOLDER / f"{mode}-outputs.npz"
+
+
+def frames_path(purpose: Literal["calibration", "reference"]) -> Path:
+    return FOLDER / f"{purpose}-frames.npz"
+
+
+@cache
+def tensor_shapes() -> dict[GraphName, dict[str, list[int]]]:
+    """The weights that each graph expects."""
+    shapes: dict[GraphName, dict[str, list[int]]] = json.loads(
+        (FOLDER / "tensors.json").read_bytes()
+    )
+    return shapes
