@@ -1,0 +1,1 @@
+"""The network and its differentiable gain field, in PyTorch."""

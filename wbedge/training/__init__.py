@@ -1,0 +1,1 @@
+"""Relighting, losses and the training loop, in PyTorch."""
