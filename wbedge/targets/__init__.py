@@ -1,0 +1,1 @@
+"""One engine interface over ONNX Runtime, OpenVINO and TensorRT."""
