@@ -1,0 +1,150 @@
+"""Frames of one format in, corrected pictures out."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from wbedge.correction import direct
+from wbedge.correction.estimator import LightEstimator, Status
+from wbedge.correction.network import Network
+from wbedge.correction.smoothing import FieldSmoother
+from wbedge.errors import InputError
+from wbedge.imaging.arrays import Bytes, Floats
+from wbedge.imaging.field import matrix_for_gains
+from wbedge.imaging.frame_format import Frame, FrameFormat
+from wbedge.imaging.frame_pass import ChannelOrder, FramePass
+from wbedge.imaging.orientation import flip_view
+from wbedge.imaging.sensor import SensorProfile
+from wbedge.imaging.stopwatch import NO_STOPWATCH, Stopwatch
+from wbedge.imaging.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    picture: Bytes
+    """H x W x 3 sRGB. It is yours: wbedge never writes to it again."""
+    gains: Floats | None
+    """S x S x 3 gains on the sensor's red, green (always 1) and blue, laid out like the
+    picture. None in direct mode, which has no gain field."""
+    status: Status
+
+
+class Estimate(NamedTuple):
+    """All that rendering a frame needs to know about the frames before it."""
+
+    gains: Floats | None
+    status: Status
+
+
+class Corrector:
+    """Corrects one stream of frames. Use one for each stream; they share nothing."""
+
+    def __init__(
+        self,
+        network: Network,
+        sensor: SensorProfile,
+        frame_pass: FramePass,
+        workers: Workers,
+        *,
+        order: ChannelOrder = "rgb",
+        estimate_every: int = 1,
+        fps: float = 30.0,
+    ) -> None:
+        if order not in get_args(ChannelOrder):
+            raise InputError(f"order must be 'rgb' or 'bgr', not {order!r}")
+        if estimate_every < 1:
+            raise InputError(f"--estimate-every must be at least 1, not {estimate_every}")
+        if not 0 < fps < math.inf:
+            raise InputError(f"--fps must be above 0, not {fps}")
+        direct.check_size(network, frame_pass.shape[1], frame_pass.shape[0])
+        self.network = network
+        self.sensor = sensor
+        self.workers = workers
+        self.fps = fps
+        self._pass = frame_pass
+        self._channels = slice(None, None, -1 if order == "bgr" else 1)
+        self._estimate_every = estimate_every
+        self._estimator = LightEstimator(network, sensor, frame_pass)
+        self._smoother = FieldSmoother(self._estimator.daylight)
+        self.reset()
+
+    @property
+    def format(self) -> FrameFormat:
+        return self._pass.format
+
+    @property
+    def output_shape(self) -> tuple[int, int, int]:
+        return self._pass.shape
+
+    def correct(
+        self, frame: Frame, out: Bytes | None = None, *, time_s: float | None = None
+    ) -> Result:
+        """Correct the stream's next frame, into `out` if given.
+
+        Gains are smoothed by `time_s`, any monotonic clock; without it frames are 1 / fps apart.
+        """
+        rows = self.format.rows_of(frame)
+        out = self._pass.output_array(out, rows)
+        return self.render(rows, self.estimate(rows, time_s), out)
+
+    def reset(self) -> None:
+        """Forget earlier frames. Call it between unrelated pictures."""
+        self._smoother.reset()
+        self._frames_seen = 0
+        self._status: Status = "ok"
+
+    def estimate(
+        self, rows: Bytes, time_s: float | None = None, stopwatch: Stopwatch = NO_STOPWATCH
+    ) -> Estimate:
+        """The first half of `correct`. It must see frames in order."""
+        if self.network.mode == "direct":
+            return Estimate(None, "ok")
+        if time_s is None:
+            time_s = self._frames_seen / self.fps
+        elif not math.isfinite(time_s):
+            raise InputError(f"time_s must be a finite number of seconds, not {time_s}")
+        log_gains = None
+        if self._frames_seen % self._estimate_every == 0 or self._status != "ok":
+            self._status, log_gains = self._estimator(rows, stopwatch)
+        self._frames_seen += 1
+        gains = np.exp(self._smoother.update(log_gains, time_s))
+        stopwatch.lap("smoothing")
+        return Estimate(gains, self._status)
+
+    def render(
+        self,
+        rows: Bytes,
+        estimate: Estimate,
+        out: Bytes | None = None,
+        *,
+        exposure_gain: float = 1.0,
+        threaded: bool = True,
+        stopwatch: Stopwatch = NO_STOPWATCH,
+    ) -> Result:
+        """The second half of `correct`. It changes nothing, so frames may render side by side."""
+        workers = self.workers if threaded else None
+        if estimate.gains is None:
+            out = self._pass.output_array(out, rows)
+            presets = direct.render_presets(self._pass, rows, self.sensor, exposure_gain, workers)
+            stopwatch.lap("presets")
+            direct.fuse(self.network, presets, self.workers, out[..., self._channels])
+            stopwatch.lap("network")
+            return Result(out, None, estimate.status)
+        matrix = exposure_gain * matrix_for_gains(self.sensor, estimate.gains)[self._channels]
+        picture = self._pass.render(rows, estimate.gains, matrix, out, workers)
+        field = np.ones((*estimate.gains.shape[1:], 3), np.float32)
+        flip_view(field, self._pass.flip)[..., ::2] = estimate.gains.transpose(1, 2, 0)
+        stopwatch.lap("render")
+        return Result(picture, field, estimate.status)
+
+    def close(self) -> None:
+        self.workers.close()
+        self.network.close()
+
+    def __enter__(self) -> "Corrector":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,76 @@
+"""Correcting single pictures: brightness, orientation and transparency around the corrector."""
+
+import numpy as np
+from PIL import Image
+
+from wbedge.correction import direct
+from wbedge.correction.brightness import gain_toward_mid_grey
+from wbedge.correction.corrector import Corrector, Result
+from wbedge.correction.network import Network
+from wbedge.imaging.arrays import Bytes
+from wbedge.imaging.frame_format import Flip
+from wbedge.imaging.frame_pass import FramePass
+from wbedge.imaging.orientation import flip_view
+from wbedge.imaging.presets import PRESET_KELVINS
+from wbedge.imaging.sensor import DAYLIGHT_KELVIN
+from wbedge.imaging.still import Still
+from wbedge.imaging.workers import Workers
+
+
+class StillDeveloper:
+    """Makes upright H x W x 3 sRGB pictures of one still; x 4 where it has transparency."""
+
+    def __init__(self, still: Still, workers: Workers, binning: int = 1, flip: Flip = "") -> None:
+        self._still = still
+        self._workers = workers
+        self._binning = binning
+        self._pass = FramePass(still.format, binning, still.orientation.frame_flip(flip))
+
+    def correct(self, network: Network) -> Result:
+        still = self._still
+        corrector = Corrector(network, still.sensor, self._pass, self._workers)
+        if network.mode == "direct":
+            picture = np.empty(self._pass.shape, np.uint8)
+            direct.fuse(network, self.preset_channels(), self._workers, picture)
+            return Result(self._finish(picture), None, "ok")
+        estimate = corrector.estimate(still.rows)
+        result = corrector.render(still.rows, estimate)
+        if not still.format.is_srgb and (gain := gain_toward_mid_grey(result.picture)) > 1:
+            result = corrector.render(still.rows, estimate, result.picture, exposure_gain=gain)
+        assert result.gains is not None
+        transposed = still.orientation.transposed
+        gains = result.gains.transpose(1, 0, 2).copy() if transposed else result.gains
+        return Result(self._finish(result.picture), gains, result.status)
+
+    def presets(self) -> list[Bytes]:
+        """The five presets in the order of `PRESET_KELVINS`, as direct mode sees them."""
+        planes = self.preset_channels().reshape(len(PRESET_KELVINS), 3, *self._pass.shape[:2])
+        return [self._finish(preset.transpose(1, 2, 0)) for preset in planes]
+
+    def preset_channels(self) -> Bytes:
+        """The network's 15 x H x W input, before any turning upright."""
+        still = self._still
+        if still.presets is not None and self._binning == 1:
+            return flip_view(still.presets.transpose(1, 2, 0), self._pass.flip).transpose(2, 0, 1)
+        if still.presets is not None:
+            pictures = still.presets.reshape(-1, 3, *still.presets.shape[1:]).transpose(0, 2, 3, 1)
+            return np.concatenate([self._bin_picture(p).transpose(2, 0, 1) for p in pictures])
+        gain = 1.0
+        if not still.format.is_srgb:
+            daylight = direct.render_preset(
+                self._pass, still.rows, still.sensor, DAYLIGHT_KELVIN, gain, self._workers
+            )
+            gain = gain_toward_mid_grey(daylight)
+        return direct.render_presets(self._pass, still.rows, still.sensor, gain, self._workers)
+
+    def _bin_picture(self, picture: Bytes) -> Bytes:
+        rows, sensor = self._still.format.rows_of(picture), self._still.sensor
+        return direct.render_preset(self._pass, rows, sensor, DAYLIGHT_KELVIN, 1.0, self._workers)
+
+    def _finish(self, picture: Bytes) -> Bytes:
+        still = self._still
+        height, width, _ = picture.shape
+        if still.alpha is not None:
+            alpha = np.asarray(Image.fromarray(still.alpha).reduce(self._binning))[:height, :width]
+            picture = np.dstack([picture, flip_view(alpha, self._pass.flip)])
+        return still.orientation.finish(picture)

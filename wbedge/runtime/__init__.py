@@ -1,0 +1,1 @@
+"""Running a corrector over stills and streams."""
