@@ -1,0 +1,1 @@
+"""Inputs and ranges for INT8 quantisation."""

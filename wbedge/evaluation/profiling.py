@@ -1,0 +1,67 @@
+"""Latency of one frame at a time, from raw bytes to output, stage by stage."""
+
+import resource
+import sys
+import time
+from typing import Any
+
+import numpy as np
+
+from wbedge.correction.corrector import Corrector
+from wbedge.imaging.arrays import Bytes
+from wbedge.imaging.frame_format import FrameFormat, Packing
+from wbedge.imaging.stopwatch import Stopwatch
+from wbedge.targets import host
+
+TOTAL = "total"
+_WARM_UP_S = 0.5
+_DISTINCT_FRAMES = 4
+"""A camera's frames are not already in the processor's cache."""
+
+
+def profile_corrector(corrector: Corrector, frames: int) -> dict[str, Any]:
+    """Time `frames` frames of noise, the network on each. No stage's time depends on content."""
+    format = corrector.format
+    rng = np.random.default_rng(0)
+    clip = [_noise_frame(format, rng) for _ in range(_DISTINCT_FRAMES)]
+    out = corrector.correct(clip[0]).picture
+    warm_at = time.perf_counter() + _WARM_UP_S
+    while time.perf_counter() < warm_at:
+        corrector.correct(clip[0], out)
+
+    stages, whole = Stopwatch(), Stopwatch()
+    cpu_started = time.process_time()
+    for index in range(frames):
+        stages.restart()
+        rows = format.rows_of(clip[index % len(clip)])
+        corrector.render(rows, corrector.estimate(rows, None, stages), out, stopwatch=stages)
+        whole.lap(TOTAL)
+    cpu_ms = 1000 * (time.process_time() - cpu_started)
+
+    percentiles = {"median": 50, "p95": 95, "p99": 99}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return corrector.network.summary() | {
+        "width": format.width,
+        "height": format.height,
+        "frames": frames,
+        "threads": corrector.workers.count,
+        "latency_ms": {
+            stage: {name: float(np.percentile(laps, at)) for name, at in percentiles.items()}
+            for stage, laps in (stages.laps_ms | whole.laps_ms).items()
+        },
+        "fps": 1000 * frames / sum(whole.laps_ms[TOTAL]),
+        "cpu_ms_per_frame": cpu_ms / frames,
+        "peak_memory_mib": peak / (2**20 if sys.platform == "darwin" else 2**10),
+        "power_mode": host.power_mode(),
+        "temperature_c": host.temperature_c(),
+    }
+
+
+def _noise_frame(format: FrameFormat, rng: np.random.Generator) -> Bytes:
+    """Neither dark nor blown, which would skip the network."""
+    is_word = format.packing == Packing.WORD
+    scale = 2.0**format.shift_bits if is_word else 2.0 ** (8 - format.bit_depth)
+    low, high = scale * max(format.black), scale * format.white
+    shape = (format.height, format.stride_bytes // (1 + is_word))
+    dtype = np.uint16 if is_word else np.uint8
+    return rng.integers(int(low), int((low + high) / 2) + 2, shape, dtype).view(np.uint8)

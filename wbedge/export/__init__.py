@@ -1,0 +1,1 @@
+"""From weights to a bundle for one target and precision."""

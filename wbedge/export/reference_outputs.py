@@ -1,0 +1,74 @@
+"""What PyTorch makes of the reference inputs."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from importlib.util import find_spec
+from itertools import islice
+
+import numpy as np
+
+from wbedge.calibration.frames import packaged_frames
+from wbedge.calibration.inputs import Sample, make_sample
+from wbedge.correction.tiling import fuse_in_tiles
+from wbedge.errors import MissingExtraError, ModelError
+from wbedge.evaluation.references import Reference
+from wbedge.files import assets
+from wbedge.files.archives import read_arrays
+from wbedge.files.weights import Weights
+from wbedge.imaging.presets import Mode
+from wbedge.imaging.workers import Workers
+from wbedge.runtime.networks import network_from_weights
+from wbedge.targets.engine import Engine
+
+PACKAGED_SIZE = (32, 32)
+_DIRECT_REFERENCES = 6
+"""They are large. The set starts with its extreme frames, so those are all among them."""
+
+
+def reference_samples(weights: Weights, mode: Mode, size: tuple[int, int]) -> list[Sample]:
+    frames = packaged_frames("reference")
+    if mode == "direct":
+        frames = islice(packaged_frames("reference", size), _DIRECT_REFERENCES)
+    return [make_sample(name, still, mode, weights.preprocessing, size) for name, still in frames]
+
+
+def make_references(
+    weights: Weights, mode: Mode, size: tuple[int, int]
+) -> tuple[list[Reference], str]:
+    """A bundle's references, and what computed their outputs."""
+    samples = reference_samples(weights, mode, size)
+    packaged = read_arrays(assets.outputs_path(mode), ModelError, "set of packaged references")
+    is_shipped = str(packaged["weights_sha256"]) == weights.sha256()
+    source = str(packaged["source"])
+    if is_shipped and size == PACKAGED_SIZE:
+        return list(map(Reference, samples, packaged["outputs"])), source
+    if not is_shipped or find_spec("torch"):
+        references, source = with_pytorch(weights, samples)
+        return list(references), source
+
+    # No package can hold outputs for every size, so a runtime that matches them stands in.
+    network = network_from_weights("shipped", weights, "direct")
+    assert network.moments_engine
+    engines = network.moments_engine, network.engine
+    known = _run_in_tiles(reference_samples(weights, mode, PACKAGED_SIZE), *engines)
+    if not np.allclose([output for _, output in known], packaged["outputs"], rtol=0, atol=1e-4):
+        raise ModelError("ONNX Runtime disagrees with the packaged references; reinstall both")
+    source = f"{network.engine.info.engine} in fp32, checked against {source}'s packaged outputs"
+    return list(_run_in_tiles(samples, *engines)), source
+
+
+def with_pytorch(weights: Weights, samples: Iterable[Sample]) -> tuple[Iterator[Reference], str]:
+    try:
+        from wbedge.export.tracing import TorchEngine
+    except ImportError as cause:
+        raise MissingExtraError.for_job("making new references", "train", cause) from cause
+    engine = TorchEngine(weights)
+    return _run_in_tiles(samples, TorchEngine(weights, "moments"), engine), engine.info.engine
+
+
+def _run_in_tiles(samples: Iterable[Sample], moments: Engine, tile: Engine) -> Iterator[Reference]:
+    with closing(Workers(1)) as workers:
+        for sample in samples:
+            output = np.empty((3, *sample.presets.shape[1:]), np.float32)
+            fuse_in_tiles(sample.presets, moments, tile, workers, output)
+            yield Reference(sample, output)
