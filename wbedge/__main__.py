@@ -1,0 +1,3 @@
+from wbedge.cli.main import main
+
+main()

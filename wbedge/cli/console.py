@@ -1,0 +1,82 @@
+"""What commands print. Notes, errors and progress go to standard error."""
+
+import logging
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from wbedge.imaging.frame_format import FrameFormat
+    from wbedge.imaging.sensor import SensorProfile
+
+_Item = TypeVar("_Item")
+
+
+def say(line: object, *, aside: bool = False) -> None:
+    """`aside` sends it to standard error. A file's name may hold anything, but moves no cursor."""
+    text = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in str(line))
+    typer.echo(text, err=aside)
+
+
+def note(line: object) -> None:
+    say(f"note: {line}", aside=True)
+
+
+def error(line: object) -> None:
+    say(f"error: {line}", aside=True)
+
+
+class NoteHandler(logging.Handler):
+    """Prints the library's log as notes."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for first, *rest in rows:
+        cells = (cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))
+        say("  ".join([first.ljust(widths[0]), *cells]).rstrip())
+
+
+def progress(items: Iterable[_Item], total: int | None, unit: str) -> Iterable[_Item]:
+    """A bar for work that outlasts a second; in a log file it is redrawn twice a minute."""
+    from tqdm import tqdm
+
+    interval_s = 0.2 if sys.stderr.isatty() else 30
+    bar: Iterable[_Item] = tqdm(
+        items, total=total, unit=unit, delay=1, mininterval=interval_s, maxinterval=interval_s
+    )
+    return bar
+
+
+def describe_input(format: "FrameFormat", sensor: "SensorProfile") -> str:
+    size = f"{format.width}x{format.height}"
+    if format.is_srgb:
+        return f"{size} sRGB"
+    blacks = "/".join(f"{level:g}" for level in format.black)
+    black = f"{format.black[0]:g}" if len(set(format.black)) == 1 else blacks
+    return f"{size} {format.pattern}, black {black}, white {format.white:g}, profile {sensor.name}"
+
+
+def input_notes(format: "FrameFormat", sensor: "SensorProfile", black: object) -> list[str]:
+    """What was assumed about raw frames for want of colour data."""
+    from wbedge.imaging.sensor import generic_sensor
+
+    if sensor is not generic_sensor():
+        return []
+    notes = ["using a generic sensor profile; for true colour give --sensor, a DNG from the camera"]
+    if black is None and not any(format.black):
+        notes.append("taking black as 0; if the sensor has a black level, give --black")
+    return notes
+
+
+def prepare_kernels() -> None:
+    from wbedge.imaging import warm_up
+
+    if warm_up.is_first_time():
+        note("compiling for this processor, which happens once and can take a minute")
+    warm_up.load_kernels()

@@ -1,0 +1,65 @@
+"""Options that mean the same on every command."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from wbedge.errors import InputError
+
+if TYPE_CHECKING:
+    from wbedge.files.stills import InputOptions
+
+Model = Annotated[
+    Path | None,
+    Option(help="Our weights, the authors' .pth, or a bundle. Default: the shipped model."),
+]
+Mode = Annotated[
+    Literal["guided", "direct"] | None,
+    Option(help="guided (default) fits a gain field; direct outputs the network's own pixels."),
+]
+Engine = Annotated[
+    Literal["onnxruntime", "openvino-cpu", "openvino-npu", "tensorrt"] | None,
+    Option(help="Run a bundle on this engine instead of its target's."),
+]
+Sensor = Annotated[
+    Path | None, Option(help="A RAW or DNG from the same camera, for its colour data and levels.")
+]
+Size = Annotated[str | None, Option(metavar="WxH", help="Size of headerless frames.")]
+Format = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Format of headerless frames: SRGGB10P, BayerRG12, pRAA, RGB24..."),
+]
+Stride = Annotated[int | None, Option(metavar="BYTES", help="Row length with padding.")]
+Shift = Annotated[int, Option(metavar="BITS", help="Right shift of left-aligned samples.")]
+Black = Annotated[float | None, Option(metavar="N", help="Black level, after any shift.")]
+White = Annotated[float | None, Option(metavar="N", help="White level, after any shift.")]
+Bin = Annotated[int, Option(metavar="2|4", help="Average pixels instead of demosaicing.")]
+Flip = Annotated[Literal["h", "v", "hv"] | None, Option(help="Mirror the output.")]
+Threads = Annotated[int | None, Option(min=1, metavar="N", help="Default: every core.")]
+Report = Annotated[Path | None, Option(help="Write the command's figures to this JSON file.")]
+
+
+def parse_size(size: str) -> tuple[int, int]:
+    match = re.fullmatch(r"([0-9]{1,9})[xX]([0-9]{1,9})", size.strip())
+    if not match:
+        raise InputError(f"--size must be width x height, such as 1920x1080, not {size!r}")
+    return int(match[1]), int(match[2])
+
+
+def input_options(
+    sensor: Path | None,
+    size: str | None,
+    format: str | None,
+    stride: int | None,
+    shift: int,
+    black: float | None,
+    white: float | None,
+) -> "InputOptions":
+    from wbedge.files.camera_raw import read_sensor
+    from wbedge.files.stills import InputOptions
+
+    profile = None if sensor is None else read_sensor(sensor)
+    parsed_size = None if size is None else parse_size(size)
+    return InputOptions(profile, parsed_size, format, stride, shift, black, white)
