@@ -29,7 +29,7 @@ def make_sample(
     """In direct mode, presets of another size than `size` are resampled to it."""
     if mode == "guided":
         thumbnail = FramePass(still.format).thumbnail(still.rows, preprocessing.thumbnail_size)
-        presets, exposed = PresetMaker(still.sensor)(thumbnail.rgb, preprocessing.exposure)
+        presets, exposed, _ = PresetMaker(still.sensor)(thumbnail.rgb, preprocessing.exposure)
         return Sample(name, presets, exposed, still)
     channels = StillDeveloper(still, Workers(1)).preset_channels()
     if channels.shape[:0:-1] != size:

@@ -9,7 +9,10 @@ from wbedge.imaging.arrays import Bytes
 from wbedge.imaging.frame_pass import FramePass
 from wbedge.imaging.presets import PRESET_KELVINS
 from wbedge.imaging.sensor import SensorProfile
+from wbedge.imaging.unknown_sensor import red_blue_correction
 from wbedge.imaging.workers import Workers
+
+_THUMBNAIL_SIZE = 32
 
 
 def render_preset(
@@ -21,7 +24,8 @@ def render_preset(
     workers: Workers | None,
 ) -> Bytes:
     """The frame under one fixed white balance: H x W x 3 sRGB."""
-    gains = (1 / sensor.neutral_at(kelvin)[::2, None, None]).astype(np.float32)
+    correction = red_blue_correction(sensor, frame_pass.thumbnail(rows, _THUMBNAIL_SIZE).rgb)
+    gains = (correction / sensor.neutral_at(kelvin)[::2, None, None]).astype(np.float32)
     return frame_pass.render(rows, gains, exposure_gain * sensor.matrix_at(kelvin), None, workers)
 
 

@@ -10,7 +10,7 @@ from wbedge.errors import ModelError
 from wbedge.imaging.arrays import Bytes, Floats
 from wbedge.imaging.field import FieldFitter
 from wbedge.imaging.frame_pass import FramePass, Thumbnail
-from wbedge.imaging.presets import NetworkInput, PresetMaker
+from wbedge.imaging.presets import PresetMaker
 from wbedge.imaging.sensor import SensorProfile
 from wbedge.imaging.stopwatch import NO_STOPWATCH, Stopwatch
 
@@ -28,9 +28,7 @@ class LightEstimator:
         self._presets = PresetMaker(sensor)
         self._fit = FieldFitter(self._presets)
         size = network.preprocessing.thumbnail_size
-        self.daylight = np.log(self._presets.daylight_gains[::2, None, None]) + np.zeros(
-            (2, size, size), np.float32
-        )
+        self.daylight = np.tile(np.log(self._presets.daylight_gains[::2, None, None]), (size, size))
 
     def __call__(
         self, rows: Bytes, stopwatch: Stopwatch = NO_STOPWATCH
@@ -41,13 +39,13 @@ class LightEstimator:
         stopwatch.lap("thumbnail")
         if (status := _status(thumbnail)) != "ok":
             return status, None
-        inputs: NetworkInput = self._presets(thumbnail.rgb, preprocessing.exposure)
+        inputs = self._presets(thumbnail.rgb, preprocessing.exposure)
         stopwatch.lap("presets")
         output = self._network.engine.run(inputs.presets[None])[0]
         stopwatch.lap("network")
         if not math.isfinite(output.sum()):
             raise ModelError(f"{self._network.name} gave NaN; check it with `wbedge parity`")
-        log_gains = self._fit(output, inputs.exposed)
+        log_gains = self._fit(output, inputs)
         stopwatch.lap("field")
         return status, log_gains
 

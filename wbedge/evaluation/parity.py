@@ -14,7 +14,7 @@ from wbedge.imaging.arrays import Floats
 from wbedge.imaging.field import FieldFitter, matrix_for_gains
 from wbedge.imaging.frame_pass import FramePass
 from wbedge.imaging.metrics import angle_deg, delta_e_2000, lightness_difference
-from wbedge.imaging.presets import PresetMaker
+from wbedge.imaging.presets import NetworkInput, PresetMaker
 from wbedge.targets.engine import Engine
 
 LIMITS: dict[Precision, dict[str, float]] = {
@@ -93,10 +93,12 @@ def _stages(
         return
     is_large = still.format.width * still.format.height > _LARGEST_UNBINNED_PICTURE
     frame_pass = FramePass(still.format, binning=4 if is_large else 1)
-    fit = FieldFitter(PresetMaker(still.sensor))
+    maker = PresetMaker(still.sensor)
+    fit = FieldFitter(maker)
+    inputs = NetworkInput(sample.presets, sample.exposed, maker.daylight_gains)
     pictures = []
     for output in (actual, expected):
-        gains = np.exp(fit(np.ascontiguousarray(output), sample.exposed))
+        gains = np.exp(fit(np.ascontiguousarray(output), inputs))
         picture = frame_pass.render(still.rows, gains, matrix_for_gains(still.sensor, gains))
         pictures.append(picture.reshape(-1, 3) / 255)
     yield "picture", pictures[0], pictures[1]

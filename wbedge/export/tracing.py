@@ -53,6 +53,7 @@ def trace_graph(name: GraphName) -> onnx.ModelProto:
     buffer = io.BytesIO()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
+        warnings.simplefilter("ignore", torch.jit.TracerWarning)  # type: ignore[attr-defined]
         # The TorchScript exporter writes opset 17, which JetPack 6 reads.
         torch.onnx.export(
             network.eval(),

@@ -6,7 +6,7 @@ import numpy as np
 
 from wbedge.imaging.arrays import Doubles, Floats
 from wbedge.imaging.kernels.field import BLUR_SHARE, fit_log_gains
-from wbedge.imaging.presets import PresetMaker
+from wbedge.imaging.presets import NetworkInput, PresetMaker
 from wbedge.imaging.sensor import SensorProfile
 
 
@@ -30,12 +30,12 @@ class FieldFitter:
 
     def __init__(self, presets: PresetMaker) -> None:
         self._srgb_to_camera = np.linalg.inv(presets.daylight_matrix).astype(np.float32)
-        self._daylight_log_gains = np.log(presets.daylight_gains[::2, None, None])
 
-    def __call__(self, output: Floats, exposed: Floats) -> Floats:
+    def __call__(self, output: Floats, inputs: NetworkInput) -> Floats:
         """Log gains for the sensor's red and blue, 2 x S x S, with green's gain fixed at 1.
 
-        `output` is the network's 3 x S x S sRGB picture; `exposed` is what its input was made from.
+        `output` is the network's 3 x S x S sRGB picture for `inputs`.
         """
         blur = blur_matrix(output.shape[-1])
-        return fit_log_gains(output, exposed, self._srgb_to_camera, blur) + self._daylight_log_gains
+        log_gains = fit_log_gains(output, inputs.exposed, self._srgb_to_camera, blur)
+        return log_gains + np.log(inputs.gains[::2, None, None])

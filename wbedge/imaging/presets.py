@@ -8,6 +8,7 @@ import numpy as np
 from wbedge.imaging.arrays import Floats
 from wbedge.imaging.kernels.presets import expose, render_presets
 from wbedge.imaging.sensor import DAYLIGHT_KELVIN, SensorProfile
+from wbedge.imaging.unknown_sensor import red_blue_correction
 
 PRESET_KELVINS = {"D": DAYLIGHT_KELVIN, "S": 7500.0, "C": 6500.0, "T": 2850.0, "F": 3800.0}
 """Daylight, shade, cloudy, tungsten, fluorescent, in the order of the network's channels."""
@@ -38,12 +39,15 @@ class NetworkInput(NamedTuple):
     """15 x H x W, gamma-encoded sRGB in 0..1."""
     exposed: Floats
     """3 x H x W, linear camera RGB balanced for daylight: what the presets were made from."""
+    gains: Floats
+    """The gains on red, green and blue that balanced it."""
 
 
 class PresetMaker:
     """Turns one sensor's thumbnails into network input, for training, calibration and live use."""
 
     def __init__(self, sensor: SensorProfile) -> None:
+        self._sensor = sensor
         daylight = sensor.neutral_at(DAYLIGHT_KELVIN)
         self.daylight_gains = (1 / daylight).astype(np.float32)
         self.daylight_matrix = sensor.matrix_at(DAYLIGHT_KELVIN).astype(np.float32)
@@ -54,8 +58,10 @@ class PresetMaker:
     def __call__(self, thumbnail: Floats, exposure: ExposureRule) -> NetworkInput:
         """`thumbnail` is 3 x H x W linear camera RGB at any exposure, 0 where it is unknown."""
         pixels = np.ascontiguousarray(thumbnail, np.float32).reshape(3, -1)
-        exposed = expose(pixels, self.daylight_gains, exposure == "compressed")
+        gains = self.daylight_gains.copy()
+        gains[::2] *= red_blue_correction(self._sensor, thumbnail)
+        exposed = expose(pixels, gains, exposure == "compressed")
         presets = render_presets(exposed, self._to_presets)
         return NetworkInput(
-            presets.reshape(-1, *thumbnail.shape[1:]), exposed.reshape(thumbnail.shape)
+            presets.reshape(-1, *thumbnail.shape[1:]), exposed.reshape(thumbnail.shape), gains
         )

@@ -19,5 +19,5 @@ def load_kernels() -> None:
     frame_pass = FramePass(describe_frames((8, 8), "SRGGB8"))
     rows = frame_pass.format.rows_of(bytes(64))
     maker = PresetMaker(srgb_sensor())
-    presets, exposed = maker(frame_pass.thumbnail(rows, 8).rgb, "linear")
-    frame_pass.render(rows, FieldFitter(maker)(presets[:3], exposed), np.eye(3))
+    inputs = maker(frame_pass.thumbnail(rows, 8).rgb, "linear")
+    frame_pass.render(rows, FieldFitter(maker)(inputs.presets[:3], inputs), np.eye(3))

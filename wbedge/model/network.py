@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -12,6 +13,10 @@ from wbedge.imaging.presets import PRESET_CHANNELS
 _WIDTH = 15
 _HEADS = 5
 _HIDDEN = 60
+
+_DIAGONAL = np.eye(2 * _WIDTH, dtype=np.float32)
+_HEAD_OF = np.arange(_WIDTH) * _HEADS // _WIDTH
+_OUTSIDE_HEAD = np.where(_HEAD_OF[:, None] == _HEAD_OF, 0, -1e4).astype(np.float32)
 
 
 class FusionNetwork(nn.Module):
@@ -88,25 +93,24 @@ class _TransposedAttention(nn.Module):
             # Scaled before the sum, which then is a mean and cannot overflow half precision.
             pixels = values.shape[2] * values.shape[3]
             moments = _products(self.queries_and_keys(features) * pixels**-0.5)
-        heads = values.reshape(values.shape[0], _HEADS, _WIDTH // _HEADS, -1)
-        attended = self._attention_map(moments) @ heads
+        attended = self._attention_map(moments) @ values.flatten(2)
         output: Tensor = self.project_out(attended.reshape(values.shape))
         return output
 
     def _attention_map(self, moments: Tensor) -> Tensor:
-        products, query_squares, key_squares = moments.split([3, 1, 1], dim=3)
-        lengths = query_squares.sqrt() * key_squares.sqrt().transpose(2, 3)
-        return torch.softmax(products / lengths.clamp(min=1e-12) * self.temperature, -1)
+        """All heads as one block-diagonal matrix: Intel's NPU compiler fails on 3 x 3 ones."""
+        lengths = (moments * torch.from_numpy(_DIAGONAL).to(moments)).sum(2, keepdim=True).sqrt()
+        cosines = moments / (lengths * lengths.transpose(1, 2)).clamp(min=1e-12)
+        temperatures = self.temperature.expand(-1, _WIDTH // _HEADS, -1).reshape(_WIDTH, 1)
+        scores = cosines[:, :_WIDTH, _WIDTH:] * temperatures
+        return torch.softmax(scores + torch.from_numpy(_OUTSIDE_HEAD).to(scores), -1)
 
 
 def _products(queries_and_keys: Tensor) -> Tensor:
-    """Sums over pixels, N x 5 x 3 x 5: each head's 3 x 3 of Q K', then its Q² and K²."""
-    pairs = queries_and_keys.reshape(queries_and_keys.shape[0], 2 * _HEADS, _WIDTH // _HEADS, -1)
-    queries, keys = pairs.split(_HEADS, dim=1)
-    # Devices that force half precision still accumulate a matrix product in full precision.
-    squares = (pairs @ pairs.transpose(2, 3) * torch.eye(3).to(pairs)).sum(3, keepdim=True)
-    query_squares, key_squares = squares.split(_HEADS, dim=1)
-    return torch.cat([queries @ keys.transpose(2, 3), query_squares, key_squares], dim=3)
+    """N x 30 x 30 sums over pixels. As a matrix product, they accumulate in full precision even
+    on a device that forces half."""
+    channels = queries_and_keys.flatten(2)
+    return channels @ channels.transpose(1, 2)
 
 
 class _GatedFeedForward(nn.Module):

@@ -58,7 +58,7 @@ class SampleMaker:
             # The live thumbnail leaves clipped cells black.
             frame *= frame.max(axis=0) <= frame.max() * rng.uniform(0.4, 1)
 
-        presets, exposed = maker(frame, self._preprocessing.exposure)
+        presets, exposed, _ = maker(frame, self._preprocessing.exposure)
         truth = exposed * light[1] / (light * maker.daylight_gains[:, None, None])
         # Without this noise the network would lean on differences that rounding destroys.
         presets += (rng.random(presets.shape, np.float32) - 0.5) / 255 * rng.uniform(0, 1)
