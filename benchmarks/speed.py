@@ -17,30 +17,14 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
+from frames import make_frames, pack10
 from opencv_baseline import grey_world
 
 import wbedge
-from wbedge.files import assets
 from wbedge.targets.host import cpu_name
 
-DISTINCT_FRAMES = 12
 PIXELS_PER_TURN = 400 * 1920 * 1080
 WBEDGE = [sys.executable, "-m", "wbedge"]
-
-
-def make_frames(width, height):
-    """The demo's room, tiled to size, with fresh noise in each frame."""
-    rows = np.fromfile(assets.DEMO_CLIP, np.uint8, assets.DEMO_FORMAT.frame_bytes).reshape(-1, 5)
-    room = 4.0 * rows[:, :4].reshape(assets.DEMO_FORMAT.height, -1)
-    tiled = np.pad(room, ((0, height), (0, width)), "wrap")[:height, :width]
-    rng = np.random.default_rng(0)
-    return [rng.normal(tiled, 2).clip(0, 1023).astype(np.uint16) for _ in range(DISTINCT_FRAMES)]
-
-
-def pack10(frames):
-    groups = np.reshape(frames, (-1, 4))
-    low_bits = ((groups & 3) << np.uint16([0, 2, 4, 6])).sum(axis=1, keepdims=True, dtype="u2")
-    return np.hstack([groups >> 2, low_bits]).astype(np.uint8)
 
 
 def time_calls(function, frames, count):

@@ -23,7 +23,7 @@ from wbedge.imaging.sensor import Levels
     ],
 )
 def test_names(name, expected):
-    assert parse_pixel_format(name) == expected
+    assert parse_pixel_format(name)[:3] == expected
 
 
 @pytest.mark.parametrize(

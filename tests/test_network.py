@@ -7,7 +7,7 @@ from wbedge.api import load_network, load_weights
 from wbedge.correction.tiling import TILE_SIDE, fuse_in_tiles
 from wbedge.imaging.field import FieldFitter
 from wbedge.imaging.presets import PresetMaker
-from wbedge.imaging.sensor import generic_sensor
+from wbedge.imaging.sensor import generic_sensor, srgb_sensor
 from wbedge.imaging.workers import Workers
 
 torch = pytest.importorskip("torch")
@@ -58,14 +58,16 @@ def test_tiles_equal_the_whole_picture(size):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_fast_field_matches_the_differentiable_one(seed):
+@pytest.mark.parametrize("sensor", [generic_sensor(), srgb_sensor()])
+def test_the_fast_field_matches_the_differentiable_one(seed, sensor):
     rng = np.random.default_rng(seed)
-    maker = PresetMaker(generic_sensor())
-    scene = lit(reflectances(32, 32, seed), *rng.uniform(2500, 8000, 2))
+    maker = PresetMaker(sensor)
+    scene = lit(reflectances(32, 32, seed), *rng.uniform(3000, 8000, 2))
+    scene *= sensor.neutral_at(5500) / generic_sensor().neutral_at(5500)
     scene[: 6 * seed + 2, :9] = 0
     presets, exposed, gains = made = maker(scene.transpose(2, 0, 1), "compressed")
     output = load_network(None, "guided").engine.run(presets[None])[0]
-    inputs = (output, exposed, np.linalg.inv(maker.daylight_matrix))
+    inputs = (output, exposed, np.linalg.inv(maker.daylight_matrix), maker.is_for_srgb)
     expected = fit_log_gains(*(torch.tensor(array)[None] for array in inputs))[0].numpy()
     fast = FieldFitter(maker)(output, made) - np.log(gains[::2, None, None])
     assert np.abs(fast - expected).max() < 1e-4

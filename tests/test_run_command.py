@@ -154,9 +154,7 @@ def test_a_signal_keeps_whole_frames(cli, number, source):
     with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
         process.stdin.write(clip.tobytes())
         process.stdin.flush()
-        while process.poll() is None and not any(
-            p.stat().st_size for p in Path().glob(".wbedge-*")
-        ):
+        while process.poll() is None and not os.path.exists("out.rgb"):
             time.sleep(0.02)
         process.send_signal(number)
         assert process.wait(60) == 0

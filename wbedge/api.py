@@ -1,14 +1,16 @@
 """The Python API. Arguments mean what the command line's options of the same name do."""
 
 import os
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, TypedDict, get_args
 
 from wbedge.correction.corrector import Corrector, Result
 from wbedge.correction.network import Network
 from wbedge.correction.stills import StillDeveloper
 from wbedge.errors import (
+    CameraError,
+    CameraLostError,
     EngineError,
     InputError,
     MissingExtraError,
@@ -18,20 +20,31 @@ from wbedge.errors import (
 )
 from wbedge.files import assets
 from wbedge.files.bundles import WEIGHTS, read_bundle
-from wbedge.files.camera_raw import read_sensor
+from wbedge.files.saved_gains import read_gains, write_gains
+from wbedge.files.sensors import read_sensor
 from wbedge.files.stills import InputOptions, find_stills
 from wbedge.files.weights import Weights, check_tensors, is_pytorch_file, read_weights
-from wbedge.imaging.frame_format import Flip, Readout
+from wbedge.imaging.frame_format import Flip, FrameFormat, Readout
 from wbedge.imaging.frame_pass import ChannelOrder, FramePass
+from wbedge.imaging.gain_field import GainField
 from wbedge.imaging.presets import Mode
 from wbedge.imaging.sensor import BlackLevels, SensorProfile
 from wbedge.imaging.workers import Workers, thread_count
 from wbedge.runtime.networks import network_from_bundle, network_from_weights
+from wbedge.runtime.sources.files import open_file_source
+from wbedge.runtime.sources.source import Source
+from wbedge.runtime.stream import Stream, StreamFrame
 from wbedge.targets.catalogue import EngineName
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 __all__ = [
+    "CameraError",
+    "CameraLostError",
     "Corrector",
     "EngineError",
+    "GainField",
     "InputError",
     "MissingExtraError",
     "ModelError",
@@ -39,13 +52,32 @@ __all__ = [
     "Readout",
     "Result",
     "SensorProfile",
+    "Stream",
+    "StreamFrame",
     "WbedgeError",
     "correct_file",
     "create_corrector",
+    "open_camera",
+    "open_stream",
+    "read_gains",
     "read_sensor",
+    "write_gains",
 ]
 
 PathLike = str | os.PathLike[str]
+
+
+class Processing(TypedDict, total=False):
+    """The arguments that every stream takes."""
+
+    model: PathLike | None
+    mode: Mode | None
+    engine: EngineName | None
+    order: ChannelOrder
+    bin: int
+    flip: Flip
+    threads: int | None
+    estimate_every: int
 
 
 def create_corrector(
@@ -58,29 +90,13 @@ def create_corrector(
     black: float | BlackLevels | None = None,
     white: float | None = None,
     readout: Readout | None = None,
-    model: PathLike | None = None,
-    mode: Mode | None = None,
-    engine: EngineName | None = None,
-    order: ChannelOrder = "rgb",
-    bin: int = 1,
-    flip: Flip = "",
-    threads: int | None = None,
-    estimate_every: int = 1,
     fps: float = 30.0,
+    **processing: "Unpack[Processing]",
 ) -> Corrector:
     """A corrector for frames of `size` (width, height) in a `format` such as "SRGGB10P"."""
     options = InputOptions(_as_profile(sensor), size, format, stride, shift, black, white, readout)
     frame_format = options.frame_format()
-    frame_pass = FramePass(frame_format, bin, flip)
-    return Corrector(
-        load_network(model, mode, engine, threads),
-        options.sensor_for(frame_format),
-        frame_pass,
-        Workers(threads),
-        order=order,
-        estimate_every=estimate_every,
-        fps=fps,
-    )
+    return _corrector(frame_format, options.sensor_for(frame_format), fps, **processing)
 
 
 def correct_file(
@@ -111,6 +127,95 @@ def correct_file(
         closing(Workers(threads)) as workers,
     ):
         return StillDeveloper(still, workers, bin, flip).correct(network)
+
+
+def open_stream(
+    path: PathLike,
+    *,
+    size: tuple[int, int] | None = None,
+    format: str | None = None,
+    sensor: PathLike | SensorProfile | None = None,
+    stride: int | None = None,
+    shift: int | None = None,
+    black: float | BlackLevels | None = None,
+    white: float | None = None,
+    fps: float | None = None,
+    frames: int | None = None,
+    loop: bool = False,
+    **processing: "Unpack[Processing]",
+) -> Stream:
+    """Every frame of a clip, video or folder, or of "-" for standard input, corrected."""
+    options = InputOptions(_as_profile(sensor), size, format, stride, shift or 0, black, white)
+    return _stream(open_file_source(Path(path), options, fps), frames, loop, processing)
+
+
+def open_camera(
+    device: PathLike | int | None = None,
+    *,
+    size: tuple[int, int] | None = None,
+    format: str | None = None,
+    fps: float | None = None,
+    sensor: PathLike | SensorProfile | None = None,
+    stride: int | None = None,
+    shift: int | None = None,
+    black: float | BlackLevels | None = None,
+    white: float | None = None,
+    exposure_us: float | None = None,
+    gain: float | None = None,
+    flicker_hz: int | None = None,
+    reconnect: bool = False,
+    frames: int | None = None,
+    **processing: "Unpack[Processing]",
+) -> Stream:
+    """A camera's newest frames, corrected. `device` is "/dev/video2", "pi:0", or None to pick."""
+    from wbedge.runtime.cameras.camera import CameraRequest
+    from wbedge.runtime.sources.camera import CameraSource
+
+    layout = stride, shift, black, white
+    request = CameraRequest(
+        size, format, fps, _as_profile(sensor), *layout, exposure_us, gain, flicker_hz
+    )
+    name = None if device is None else str(device)
+    return _stream(CameraSource(name, request, reconnect), frames, False, processing)
+
+
+def _stream(source: Source, frames: int | None, loop: bool, processing: Processing) -> Stream:
+    with ExitStack() as on_failure:
+        on_failure.callback(source.close)
+        flip = source.orientation.frame_flip(processing.get("flip", ""))
+        corrector = _corrector(
+            source.format, source.sensor, source.fps, **processing | {"flip": flip}
+        )
+        stream = Stream(source, on_failure.enter_context(corrector), frames, loop)
+        on_failure.pop_all()
+    return stream
+
+
+def _corrector(
+    frame_format: FrameFormat,
+    sensor: SensorProfile,
+    fps: float,
+    *,
+    model: PathLike | None = None,
+    mode: Mode | None = None,
+    engine: EngineName | None = None,
+    order: ChannelOrder = "rgb",
+    bin: int = 1,
+    flip: Flip = "",
+    threads: int | None = None,
+    estimate_every: int = 1,
+) -> Corrector:
+    frame_pass = FramePass(frame_format, bin, flip)
+    network = load_network(model, mode, engine, threads)
+    return Corrector(
+        network,
+        sensor,
+        frame_pass,
+        Workers(threads),
+        order=order,
+        estimate_every=estimate_every,
+        fps=fps,
+    )
 
 
 def load_network(

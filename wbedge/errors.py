@@ -21,6 +21,14 @@ class EngineError(WbedgeError):
     """An inference SDK or its device is missing or failed."""
 
 
+class CameraError(WbedgeError):
+    """A camera cannot be used as asked."""
+
+
+class CameraLostError(CameraError):
+    """A camera is absent, unplugged or silent, and may come back."""
+
+
 class MissingExtraError(WbedgeError):
     """An optional dependency is needed."""
 

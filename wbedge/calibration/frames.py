@@ -13,7 +13,7 @@ from wbedge.files.archives import read_arrays
 from wbedge.files.stills import InputOptions, find_stills
 from wbedge.imaging.sensor import generic_sensor
 from wbedge.imaging.still import Still, linear_still
-from wbedge.runtime.sources import is_clip
+from wbedge.runtime.sources.files import is_clip
 
 NamedStill = tuple[str, Still]
 

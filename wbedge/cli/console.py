@@ -62,14 +62,12 @@ def describe_input(format: "FrameFormat", sensor: "SensorProfile") -> str:
     return f"{size} {format.pattern}, black {black}, white {format.white:g}, profile {sensor.name}"
 
 
-def input_notes(format: "FrameFormat", sensor: "SensorProfile", black: object) -> list[str]:
+def input_notes(format: "FrameFormat", sensor: "SensorProfile", knows_black: bool) -> list[str]:
     """What was assumed about raw frames for want of colour data."""
-    from wbedge.imaging.sensor import generic_sensor
-
-    if sensor is not generic_sensor():
+    if not sensor.is_guess:
         return []
     notes = ["using a generic sensor profile; for true colour give --sensor, a DNG from the camera"]
-    if black is None and not any(format.black):
+    if not knows_black and not any(format.black):
         notes.append("taking black as 0; if the sensor has a black level, give --black")
     return notes
 
@@ -77,6 +75,6 @@ def input_notes(format: "FrameFormat", sensor: "SensorProfile", black: object) -
 def prepare_kernels() -> None:
     from wbedge.imaging import warm_up
 
-    if warm_up.is_first_time():
+    if warm_up.is_first_time() and not warm_up.load_kernels.cache_info().currsize:
         note("compiling for this processor, which happens once and can take a minute")
     warm_up.load_kernels()

@@ -130,7 +130,7 @@ def _work_through(
             )
             for note in (
                 *still.notes,
-                *console.input_notes(still.format, still.sensor, reading.black),
+                *console.input_notes(still.format, still.sensor, reading.black is not None),
             ):
                 if note not in noted:
                     noted.add(note)

@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 import wbedge
-from wbedge.cli import console, correct, demo, devices, export, parity, profile, run, train
+from wbedge.cli import (
+    console,
+    correct,
+    demo,
+    devices,
+    evaluate,
+    explain,
+    export,
+    parity,
+    profile,
+    run,
+    train,
+)
 from wbedge.errors import WbedgeError
 
 app = typer.Typer(
@@ -23,7 +35,9 @@ for command in (
     run.run,
     correct.correct,
     correct.presets,
+    explain.explain,
     train.train,
+    evaluate.evaluate,
     export.export,
     parity.parity,
     profile.profile,

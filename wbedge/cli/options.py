@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 from wbedge.errors import InputError
 
@@ -24,12 +24,13 @@ Engine = Annotated[
     Option(help="Run a bundle on this engine instead of its target's."),
 ]
 Sensor = Annotated[
-    Path | None, Option(help="A RAW or DNG from the same camera, for its colour data and levels.")
+    Path | None,
+    Option(help="Colour data and levels: a Raspberry Pi tuning file, or a RAW or DNG."),
 ]
 Size = Annotated[str | None, Option(metavar="WxH", help="Size of headerless frames.")]
 Format = Annotated[
     str | None,
-    Option(metavar="NAME", help="Format of headerless frames: SRGGB10P, BayerRG12, pRAA, RGB24..."),
+    Option(metavar="NAME", help="Format of headerless frames: SRGGB10P, BayerRG12, pRAA, NV12..."),
 ]
 Stride = Annotated[int | None, Option(metavar="BYTES", help="Row length with padding.")]
 Shift = Annotated[int, Option(metavar="BITS", help="Right shift of left-aligned samples.")]
@@ -39,12 +40,26 @@ Bin = Annotated[int, Option(metavar="2|4", help="Average pixels instead of demos
 Flip = Annotated[Literal["h", "v", "hv"] | None, Option(help="Mirror the output.")]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="Default: every core.")]
 Report = Annotated[Path | None, Option(help="Write the command's figures to this JSON file.")]
+Data = Annotated[
+    list[Path],
+    Argument(help="Scene files, folders of preset sets and truths, or a .csv of RAW files."),
+]
+Resize = Annotated[str | None, Option(metavar="WxH", help="Resize preset sets to this.")]
+
+
+def parse_resize(size: str | None) -> tuple[int, int] | None:
+    from wbedge.imaging.frame_format import check_size
+
+    if size is None:
+        return None
+    check_size(*parse_size(size), smallest=8)
+    return parse_size(size)
 
 
 def parse_size(size: str) -> tuple[int, int]:
     match = re.fullmatch(r"([0-9]{1,9})[xX]([0-9]{1,9})", size.strip())
     if not match:
-        raise InputError(f"--size must be width x height, such as 1920x1080, not {size!r}")
+        raise InputError(f"a size must be width x height, such as 1920x1080, not {size!r}")
     return int(match[1]), int(match[2])
 
 
@@ -57,7 +72,7 @@ def input_options(
     black: float | None,
     white: float | None,
 ) -> "InputOptions":
-    from wbedge.files.camera_raw import read_sensor
+    from wbedge.files.sensors import read_sensor
     from wbedge.files.stills import InputOptions
 
     profile = None if sensor is None else read_sensor(sensor)

@@ -1,34 +1,35 @@
 """`wbedge run`."""
 
+import gc
 import time
-from collections import Counter
-from contextlib import closing
-from itertools import islice
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from wbedge.cli import console, options
+from wbedge.cli import run_options as own
+from wbedge.errors import InputError
+
+if TYPE_CHECKING:
+    from wbedge.runtime.preview.views import Views
+    from wbedge.runtime.sinks.sink import Sink
+    from wbedge.runtime.stream import Stream
+    from wbedge.runtime.vitals import Vitals
 
 
 def run(
     source: Annotated[
-        Path,
-        Argument(help="A headerless clip, - for one on standard input, or a folder of frames."),
-    ],
-    output: Annotated[
-        str,
-        Option(
-            "-o",
-            "--output",
-            help=".mp4, .mkv, .y4m, .rgb, pictures, a folder/, - for a pipe, or none.",
-        ),
-    ] = "none",
+        Path | None,
+        Argument(help="A clip, video or folder of frames; - for standard input; or a camera."),
+    ] = None,
+    camera: own.Camera = False,
+    output: own.Outputs = None,
     size: options.Size = None,
     format: options.Format = None,
     stride: options.Stride = None,
-    shift: options.Shift = 0,
+    shift: own.Shift = None,
     black: options.Black = None,
     white: options.White = None,
     sensor: options.Sensor = None,
@@ -38,84 +39,113 @@ def run(
     bin: options.Bin = 1,
     flip: options.Flip = None,
     threads: options.Threads = None,
-    frames: Annotated[int | None, Option(min=1, metavar="N", help="Stop after N frames.")] = None,
-    loop: Annotated[bool, Option("--loop", help="Repeat the source.")] = False,
-    fps: Annotated[
-        float, Option(metavar="N", help="The clip's own rate. Files always run flat out.")
-    ] = 30,
-    estimate_every: Annotated[
-        int, Option(min=1, metavar="N", help="Run the network on every Nth frame.")
-    ] = 3,
+    frames: own.Frames = None,
+    loop: own.Loop = False,
+    fps: own.Fps = None,
+    estimate_every: own.EstimateEvery = 3,
+    exposure: own.Exposure = None,
+    gain: own.Gain = None,
+    flicker: own.Flicker = None,
+    reconnect: own.Reconnect = False,
+    gains: own.Gains = None,
+    lock_after: own.LockAfter = None,
+    save_gains: own.SaveGains = None,
+    segment: own.Segment = None,
+    bitrate: own.Bitrate = None,
+    preview: own.Preview = False,
+    preview_port: own.PreviewPort = None,
     report: options.Report = None,
 ) -> None:
-    """Correct a stream of frames."""
-    from wbedge.api import load_network
-    from wbedge.correction.corrector import Corrector
-    from wbedge.files.outputs import check_outputs, write_json
-    from wbedge.imaging.frame_pass import FramePass
-    from wbedge.imaging.workers import Workers
-    from wbedge.runtime import sinks
-    from wbedge.runtime.interrupts import until_interrupted
-    from wbedge.runtime.pipeline import correct_stream
-    from wbedge.runtime.sources import open_source
+    """Correct a camera, or a stream of frames."""
+    from wbedge import api
+    from wbedge.cli import run_messages
+    from wbedge.files.outputs import OutputGuard, write_json
+    from wbedge.runtime.interrupts import stop_on_signal
+    from wbedge.runtime.sinks.catalogue import STANDARD_OUTPUT, plan_outputs
+    from wbedge.runtime.sinks.sink import OutputSettings
+    from wbedge.runtime.sinks.v4l2_output import is_video_node
+    from wbedge.runtime.sinks.writers import open_outputs
+    from wbedge.runtime.vitals import Vitals
 
-    stream = open_source(
-        source, options.input_options(sensor, size, format, stride, shift, black, white)
-    )
-    inputs = [*stream.files, sensor, model]
-    check_outputs([report], inputs)
-    frame_pass = FramePass(stream.format, bin, stream.orientation.frame_flip(flip or ""))
-    workers = Workers(threads)
-    network = load_network(model, mode, engine, threads)
-    corrector = Corrector(
-        network, stream.sensor, frame_pass, workers, estimate_every=estimate_every, fps=fps
-    )
+    camera = camera or (source is not None and is_video_node(source))
+    if source is None and not camera:
+        raise InputError("give a file to read, - for standard input, or --camera")
+    own.check_for_source(camera, loop, exposure, gain, flicker, reconnect)
+    outputs = output or []
+    aside = STANDARD_OUTPUT in outputs
+    field = None if gains is None else api.read_gains(gains)
+    bits_per_second = own.parse_bitrate(bitrate)
+    common = {
+        **{"size": size and options.parse_size(size), "format": format, "stride": stride},
+        **{"black": black, "white": white, "sensor": sensor, "fps": fps, "frames": frames},
+        **{"model": model, "mode": mode, "engine": engine, "threads": threads},
+        **{"bin": bin, "flip": flip or "", "estimate_every": estimate_every, "shift": shift},
+    }
+    with ExitStack() as opened:
+        server = None
+        if preview or preview_port is not None or (camera and not outputs):
+            from wbedge.runtime.preview.server import PreviewServer
 
-    aside = output == sinks.STANDARD_OUTPUT
-    console.say(network, aside=aside)
-    console.say(f"{source}: {console.describe_input(stream.format, stream.sensor)}", aside=aside)
-    for note in console.input_notes(stream.format, stream.sensor, black):
-        console.note(note)
+            port = own.DEFAULT_PORT if preview_port is None else preview_port
+            server = opened.enter_context(closing(PreviewServer(port)))
+        if camera:
+            console.prepare_kernels()
+            controls = {"exposure_us": exposure, "gain": gain, "flicker_hz": flicker}
+            stream = api.open_camera(source, reconnect=reconnect, **controls, **common)  # type: ignore[arg-type]
+        else:
+            stream = api.open_stream(source, loop=loop, **common)  # type: ignore[arg-type]
+        corrector = opened.enter_context(stream).corrector
+        if field or save_gains or lock_after is not None:
+            corrector.check_guided()
+        if field:
+            corrector.lock(field)
 
-    total = min(filter(None, [frames, None if loop else stream.frame_count]), default=None)
-    statuses: Counter[str] = Counter()
-    sink = sinks.open_sink(
-        output, [*inputs, report], one_frame=total == 1, fps=fps, threads=workers.count
-    )
-    with corrector, until_interrupted(islice(stream.frames(loop), frames)) as rows, sink as write:
+        guard = OutputGuard([*stream.source.files, sensor, model, gains])
+        for path in filter(None, (report, save_gains)):
+            guard.check(path)
+        settings = OutputSettings(
+            *(stream.source.fps, corrector.workers.count, stream.is_live, stream.length == 1),
+            *(segment, bits_per_second),
+        )
+        planned = plan_outputs(outputs, settings, guard)
+        run_messages.introduce(stream, black, aside)
         console.prepare_kernels()
+        views = run_messages.start_preview(server, stream, aside) if server else None
+        vitals = Vitals(stream)
+        opened.enter_context(stop_on_signal(stream.stop))
         started = time.perf_counter()
-        is_file = stream.frame_count is not None
-        with closing(correct_stream(corrector, rows, read_ahead=is_file)) as results:
-            for result in console.progress(results, total, "frame"):
-                picture = stream.orientation.finish(result.picture)
-                write(picture)
-                statuses[result.status] += 1
-        if not statuses:
-            raise KeyboardInterrupt
-    seconds = time.perf_counter() - started
+        try:
+            with open_outputs(planned, settings.threads, lambda: stream.is_interrupted) as write:
+                _pump(stream, write, views, vitals, lock_after)
+        finally:
+            # Gains are worth keeping when the camera fails too.
+            if save_gains and stream.delivered:
+                api.write_gains(save_gains, corrector.gain_field())
+        figures = run_messages.conclude(stream, vitals, time.perf_counter() - started, outputs)
+        if report:
+            write_json(report, figures)
 
-    done = statuses.total()
-    height, width, _ = picture.shape
-    saved = "not saved; give -o to keep them" if output == sinks.DISCARD else f"to {output}"
-    console.say(
-        f"{done} frames of {width}x{height} at {done / seconds:.1f} fps, {saved}", aside=aside
-    )
-    if held := statuses["dark"] + statuses["blown"]:
-        console.note(f"{held} frames were too dark or blown to judge, and kept the last gains")
-    if stream.leftover_bytes:
-        console.note(stream.leftover_note())
-    if report:
-        figures = {
-            "frames": done,
-            "seconds": seconds,
-            "fps": done / seconds,
-            "width": width,
-            "height": height,
-            "dark_frames": statuses["dark"],
-            "blown_frames": statuses["blown"],
-            "leftover_bytes": stream.leftover_bytes,
-            "threads": workers.count,
-            "sensor": stream.sensor.name,
-        }
-        write_json(report, figures | network.summary())
+
+def _pump(
+    stream: "Stream",
+    write: "Sink",
+    views: "Views | None",
+    vitals: "Vitals",
+    lock_after: float | None,
+) -> None:
+    # A full collection over the imported modules would stall a frame for tens of milliseconds.
+    gc.freeze()
+    lock_at_s = None
+    for frame in stream if stream.is_live else console.progress(stream, stream.length, "frame"):
+        write(frame.picture, frame.timestamp_s)
+        if views:
+            views.show(frame)
+        if line := vitals.count(frame):
+            console.note(line)
+        if lock_after is not None:
+            lock_at_s = frame.timestamp_s + lock_after if lock_at_s is None else lock_at_s
+            if frame.timestamp_s >= lock_at_s and frame.status == "ok":
+                stream.corrector.lock()
+                lock_after = None
+    if not stream.delivered:
+        raise KeyboardInterrupt

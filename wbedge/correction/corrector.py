@@ -13,8 +13,9 @@ from wbedge.correction.smoothing import FieldSmoother
 from wbedge.errors import InputError
 from wbedge.imaging.arrays import Bytes, Floats
 from wbedge.imaging.field import matrix_for_gains
-from wbedge.imaging.frame_format import Frame, FrameFormat
+from wbedge.imaging.frame_format import Flip, Frame, FrameFormat
 from wbedge.imaging.frame_pass import ChannelOrder, FramePass
+from wbedge.imaging.gain_field import GainField
 from wbedge.imaging.orientation import flip_view
 from wbedge.imaging.sensor import SensorProfile
 from wbedge.imaging.stopwatch import NO_STOPWATCH, Stopwatch
@@ -67,7 +68,8 @@ class Corrector:
         self._channels = slice(None, None, -1 if order == "bgr" else 1)
         self._estimate_every = estimate_every
         self._estimator = LightEstimator(network, sensor, frame_pass)
-        self._smoother = FieldSmoother(self._estimator.daylight)
+        self._smoother = FieldSmoother()
+        self._locked: Floats | None = None
         self.reset()
 
     @property
@@ -75,8 +77,37 @@ class Corrector:
         return self._pass.format
 
     @property
+    def flip(self) -> Flip:
+        return self._pass.flip
+
+    @property
     def output_shape(self) -> tuple[int, int, int]:
         return self._pass.shape
+
+    @property
+    def is_locked(self) -> bool:
+        return self._locked is not None
+
+    def gain_field(self) -> GainField:
+        """The latest frame's gains, to save or to lock another corrector with."""
+        self.check_guided()
+        locked = self._locked
+        return GainField(self._gains if locked is None else locked, self.format.is_srgb)
+
+    def lock(self, field: GainField | None = None) -> None:
+        """Hold `field`, or else the latest gains, until `unlock`. Any thread may call these."""
+        self.check_guided()
+        field = field or self.gain_field()
+        if field.for_srgb != self.format.is_srgb:
+            kinds = ("raw frames", "sRGB pictures")
+            raise InputError(
+                f"these gains were made for {kinds[field.for_srgb]}, not "
+                f"{kinds[not field.for_srgb]}; save them again from this source"
+            )
+        self._locked = field.gains
+
+    def unlock(self) -> None:
+        self._locked = None
 
     def correct(
         self, frame: Frame, out: Bytes | None = None, *, time_s: float | None = None
@@ -92,7 +123,9 @@ class Corrector:
     def reset(self) -> None:
         """Forget earlier frames. Call it between unrelated pictures."""
         self._smoother.reset()
+        self._gains: Floats = np.exp(self._estimator.daylight)
         self._frames_seen = 0
+        self._brightness = 0.0
         self._status: Status = "ok"
 
     def estimate(
@@ -105,13 +138,20 @@ class Corrector:
             time_s = self._frames_seen / self.fps
         elif not math.isfinite(time_s):
             raise InputError(f"time_s must be a finite number of seconds, not {time_s}")
-        log_gains = None
-        if self._frames_seen % self._estimate_every == 0 or self._status != "ok":
-            self._status, log_gains = self._estimator(rows, stopwatch)
+        is_due = self._frames_seen % self._estimate_every == 0 or self._status != "ok"
         self._frames_seen += 1
-        gains = np.exp(self._smoother.update(log_gains, time_s))
+        if (locked := self._locked) is not None:
+            self._smoother.reset()
+            self._gains, self._status = locked, "locked"
+            return Estimate(locked, self._status)
+        log_gains = None
+        if is_due:
+            reading = self._estimator(rows, self._brightness, stopwatch)
+            self._status, log_gains, self._brightness = reading
+        if self._status == "ok":
+            self._gains = np.exp(self._smoother.update(log_gains, time_s))
         stopwatch.lap("smoothing")
-        return Estimate(gains, self._status)
+        return Estimate(self._gains, self._status)
 
     def render(
         self,
@@ -138,6 +178,10 @@ class Corrector:
         flip_view(field, self._pass.flip)[..., ::2] = estimate.gains.transpose(1, 2, 0)
         stopwatch.lap("render")
         return Result(picture, field, estimate.status)
+
+    def check_guided(self) -> None:
+        if self.network.mode == "direct":
+            raise InputError("direct mode has no gain field to lock or save; use guided mode")
 
     def close(self) -> None:
         self.workers.close()

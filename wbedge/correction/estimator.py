@@ -1,7 +1,7 @@
 """From one frame to its gain field: thumbnail, presets, network, fit. Nothing is remembered."""
 
 import math
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,16 +9,27 @@ from wbedge.correction.network import Network
 from wbedge.errors import ModelError
 from wbedge.imaging.arrays import Bytes, Floats
 from wbedge.imaging.field import FieldFitter
-from wbedge.imaging.frame_pass import FramePass, Thumbnail
+from wbedge.imaging.frame_pass import FramePass
 from wbedge.imaging.presets import PresetMaker
 from wbedge.imaging.sensor import SensorProfile
 from wbedge.imaging.stopwatch import NO_STOPWATCH, Stopwatch
 
-Status = Literal["ok", "dark", "blown"]
+Status = Literal["ok", "dark", "blown", "locked"]
 """A dark or blown frame says nothing about the light, so it keeps the last good gains."""
 
 _DARKEST_MEAN = 0.0005
+_DIM_MEAN = 0.004
+_SUDDEN_DIMMING = 8
+"""A dim frame is mostly noise, so it is judged only where there has been nothing much better."""
 _MOST_CLIPPED_SHARE = 0.97
+
+
+class Reading(NamedTuple):
+    status: Status
+    log_gains: Floats | None
+    """For red and blue, 2 x S x S, if the status is ok."""
+    brightness: float
+    """The mean of the latest frame that could be judged."""
 
 
 class LightEstimator:
@@ -31,14 +42,16 @@ class LightEstimator:
         self.daylight = np.tile(np.log(self._presets.daylight_gains[::2, None, None]), (size, size))
 
     def __call__(
-        self, rows: Bytes, stopwatch: Stopwatch = NO_STOPWATCH
-    ) -> tuple[Status, Floats | None]:
-        """Log gains for red and blue, 2 x S x S, if the frame's status is ok."""
+        self, rows: Bytes, last_brightness: float, stopwatch: Stopwatch = NO_STOPWATCH
+    ) -> Reading:
         preprocessing = self._network.preprocessing
         thumbnail = self._frame_pass.thumbnail(rows, preprocessing.thumbnail_size)
         stopwatch.lap("thumbnail")
-        if (status := _status(thumbnail)) != "ok":
-            return status, None
+        brightness = float(thumbnail.rgb.sum()) / thumbnail.rgb.size
+        if thumbnail.clipped_share > _MOST_CLIPPED_SHARE:
+            return Reading("blown", None, last_brightness)
+        if brightness <= max(min(last_brightness / _SUDDEN_DIMMING, _DIM_MEAN), _DARKEST_MEAN):
+            return Reading("dark", None, last_brightness)
         inputs = self._presets(thumbnail.rgb, preprocessing.exposure)
         stopwatch.lap("presets")
         output = self._network.engine.run(inputs.presets[None])[0]
@@ -47,10 +60,4 @@ class LightEstimator:
             raise ModelError(f"{self._network.name} gave NaN; check it with `wbedge parity`")
         log_gains = self._fit(output, inputs)
         stopwatch.lap("field")
-        return status, log_gains
-
-
-def _status(thumbnail: Thumbnail) -> Status:
-    if thumbnail.clipped_share > _MOST_CLIPPED_SHARE:
-        return "blown"
-    return "ok" if thumbnail.rgb.sum() > _DARKEST_MEAN * thumbnail.rgb.size else "dark"
+        return Reading("ok", log_gains, brightness)

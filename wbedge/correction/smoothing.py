@@ -6,33 +6,41 @@ import numpy as np
 
 from wbedge.imaging.arrays import Floats
 
-_STEADY_TIME_CONSTANT_S = 0.5
-_REAL_CHANGE = 0.08
+_STEADY_TIME_CONSTANT_S = 0.35
+_REAL_CHANGE = 0.1
 """Mean change in log gain from which the light is taken to have changed, and is chased faster."""
+_ALERTNESS_TIME_CONSTANT_S = 0.35
+_MOST_ALERTNESS = 8.0
+_FORGOTTEN_AFTER_S = 1.0
 
 
 class FieldSmoother:
     """Eases a field of log gains toward the latest estimate, by elapsed time."""
 
-    def __init__(self, fallback: Floats) -> None:
-        self._fallback = fallback
+    def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
         self._state: Floats | None = None
-        self._target = self._fallback
-        self._time_s = 0.0
+        self._alertness = 0.0
 
     def update(self, estimate: Floats | None, time_s: float) -> Floats:
-        """The field at `time_s`. The first estimate is taken whole; None keeps the last one."""
-        elapsed_s, self._time_s = max(time_s - self._time_s, 0), time_s
+        """The field at `time_s`; None keeps the last estimate as the target.
+
+        The first estimate is taken whole, and so is the first after a long gap, such as darkness.
+        """
         if estimate is not None:
             self._target = estimate
-        if self._state is None:
-            self._state = estimate
-            return self._target
+        if self._state is None or time_s - self._time_s > _FORGOTTEN_AFTER_S:
+            self._state = self._target
+            self._time_s: float = time_s
+            return self._state
+        elapsed_s, self._time_s = max(time_s - self._time_s, 0), time_s
         gap = self._target - self._state
-        urgency = 1 + (float(np.abs(gap).sum()) / gap.size / _REAL_CHANGE) ** 2
-        share = -math.expm1(-elapsed_s * urgency / _STEADY_TIME_CONSTANT_S)
+        # Alertness outlasts the gap that raised it, or the last degree would take seconds.
+        fading = self._alertness * math.exp(-elapsed_s / _ALERTNESS_TIME_CONSTANT_S)
+        alarm = (float(np.abs(gap).sum()) / gap.size / _REAL_CHANGE) ** 2
+        self._alertness = min(max(alarm, fading), _MOST_ALERTNESS)
+        share = -math.expm1(-elapsed_s * (1 + self._alertness) / _STEADY_TIME_CONSTANT_S)
         self._state = self._state + np.float32(share) * gap
         return self._state

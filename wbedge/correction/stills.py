@@ -1,5 +1,7 @@
 """Correcting single pictures: brightness, orientation and transparency around the corrector."""
 
+from functools import cached_property
+
 import numpy as np
 from PIL import Image
 
@@ -26,7 +28,7 @@ class StillDeveloper:
         self._binning = binning
         self._pass = FramePass(still.format, binning, still.orientation.frame_flip(flip))
 
-    def correct(self, network: Network) -> Result:
+    def correct(self, network: Network, as_bright_as_presets: bool = False) -> Result:
         still = self._still
         corrector = Corrector(network, still.sensor, self._pass, self._workers)
         if network.mode == "direct":
@@ -35,11 +37,11 @@ class StillDeveloper:
             return Result(self._finish(picture), None, "ok")
         estimate = corrector.estimate(still.rows)
         result = corrector.render(still.rows, estimate)
-        if not still.format.is_srgb and (gain := gain_toward_mid_grey(result.picture)) > 1:
+        gain = self._preset_gain if as_bright_as_presets else self._gain_for(result.picture)
+        if gain > 1:
             result = corrector.render(still.rows, estimate, result.picture, exposure_gain=gain)
         assert result.gains is not None
-        transposed = still.orientation.transposed
-        gains = result.gains.transpose(1, 0, 2).copy() if transposed else result.gains
+        gains = still.orientation.turn(result.gains)
         return Result(self._finish(result.picture), gains, result.status)
 
     def presets(self) -> list[Bytes]:
@@ -54,17 +56,20 @@ class StillDeveloper:
             return flip_view(still.presets.transpose(1, 2, 0), self._pass.flip).transpose(2, 0, 1)
         if still.presets is not None:
             pictures = still.presets.reshape(-1, 3, *still.presets.shape[1:]).transpose(0, 2, 3, 1)
-            return np.concatenate([self._bin_picture(p).transpose(2, 0, 1) for p in pictures])
-        gain = 1.0
-        if not still.format.is_srgb:
-            daylight = direct.render_preset(
-                self._pass, still.rows, still.sensor, DAYLIGHT_KELVIN, gain, self._workers
-            )
-            gain = gain_toward_mid_grey(daylight)
+            return np.concatenate([self._in_daylight(p).transpose(2, 0, 1) for p in pictures])
+        gain = self._preset_gain
         return direct.render_presets(self._pass, still.rows, still.sensor, gain, self._workers)
 
-    def _bin_picture(self, picture: Bytes) -> Bytes:
-        rows, sensor = self._still.format.rows_of(picture), self._still.sensor
+    @cached_property
+    def _preset_gain(self) -> float:
+        is_srgb = self._still.format.is_srgb
+        return 1.0 if is_srgb else self._gain_for(self._in_daylight(self._still.rows))
+
+    def _gain_for(self, picture: Bytes) -> float:
+        return 1.0 if self._still.format.is_srgb else gain_toward_mid_grey(picture)
+
+    def _in_daylight(self, frame: Bytes) -> Bytes:
+        rows, sensor = self._still.format.rows_of(frame), self._still.sensor
         return direct.render_preset(self._pass, rows, sensor, DAYLIGHT_KELVIN, 1.0, self._workers)
 
     def _finish(self, picture: Bytes) -> Bytes:

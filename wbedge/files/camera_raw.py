@@ -1,7 +1,6 @@
 """RAW and DNG files, through LibRaw."""
 
 import io
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -60,9 +59,8 @@ def read_camera_raw(path: Path, black: float | BlackLevels | None, white: float 
     )
 
 
-def read_sensor(path: str | os.PathLike[str]) -> SensorProfile:
+def read_raw_sensor(path: Path) -> SensorProfile:
     """The colour data and levels of the camera that took a RAW or DNG file."""
-    path = Path(path)
     with _opened(path) as raw:
         matrices = _matrices(raw, path)
         if not matrices:

@@ -9,6 +9,9 @@ from pathlib import Path
 
 from wbedge.errors import OutputError
 
+DISCARD = "none"
+"""The output that renders every pixel and keeps nothing."""
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
@@ -39,6 +42,8 @@ def temporary_beside(path: Path) -> Path:
 def output_errors(path: Path | str) -> Iterator[None]:
     try:
         yield
+    except BrokenPipeError as cause:
+        raise OutputError("the program reading the pipe closed it; check its messages") from cause
     except OSError as cause:
         raise OutputError(
             f"cannot write {path}: {cause.strerror or cause}; choose a writable place with room"

@@ -2,13 +2,13 @@
 
 import io
 import warnings
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, PngImagePlugin
+from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from wbedge.errors import InputError, OutputError
 from wbedge.files.inputs import input_errors
@@ -24,20 +24,37 @@ _WITHOUT_ALPHA = (".jpg", ".jpeg", ".bmp", ".ppm")
 
 def read_picture(path: Path) -> Still:
     """An upright 8-bit sRGB picture, converted from its ICC profile if it has one."""
+    with _opened(path) as opened:
+        image = ImageOps.exif_transpose(opened)
+        has_alpha = "A" in image.getbands() or "transparency" in image.info
+        alpha = np.asarray(image.convert("RGBA").getchannel("A")) if has_alpha else None
+        return srgb_still(np.asarray(_to_srgb(image, path)), alpha)
+
+
+def srgb_still(pixels: Bytes, alpha: Bytes | None = None) -> Still:
+    format = describe_frames((pixels.shape[1], pixels.shape[0]), "RGB24")
+    return Still(format.rows_of(pixels), format, srgb_sensor(), alpha=alpha)
+
+
+def picture_size(path: Path) -> tuple[int, int]:
+    """Upright, from the header alone."""
+    with _opened(path) as image:
+        width, height = image.size
+        is_turned = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1) in range(5, 9)
+    return (height, width) if is_turned and image.format != "TIFF" else (width, height)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
     try:
         with input_errors(path), warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            with Image.open(path) as opened:
-                image = ImageOps.exif_transpose(opened)
-            has_alpha = "A" in image.getbands() or "transparency" in image.info
-            alpha = np.asarray(image.convert("RGBA").getchannel("A")) if has_alpha else None
-            pixels = np.asarray(_to_srgb(image, path))
+            with Image.open(path) as image:
+                yield image
     except (Image.DecompressionBombError, ImageCms.PyCMSError, SyntaxError) as cause:
         raise InputError(
             f"cannot read {path}: {cause}; save it again, smaller if need be"
         ) from cause
-    format = describe_frames(image.size, "RGB24")
-    return Still(format.rows_of(pixels), format, srgb_sensor(), alpha=alpha)
 
 
 def _to_srgb(image: Image.Image, path: Path) -> Image.Image:

@@ -26,6 +26,14 @@ class PresetSet:
     files: list[Path]
     """Every file of the set, the truth and unused styles too."""
 
+    @property
+    def truth(self) -> Path | None:
+        return next((path for path in self.files if is_marked_truth(path, self.name)), None)
+
+
+def is_marked_truth(path: Path, name: str) -> bool:
+    return f"{path.stem}_".startswith(f"{name}_{_TRUTH}_")
+
 
 def find_preset_sets(files: Iterable[Path]) -> list[PresetSet]:
     """Pictures that differ only in a preset letter. A series such as A, B, C, D is no set."""
@@ -47,13 +55,18 @@ def find_preset_sets(files: Iterable[Path]) -> list[PresetSet]:
     return sets
 
 
-def read_preset_set(preset_set: PresetSet) -> Still:
+def preset_paths(preset_set: PresetSet) -> list[Path]:
+    """In the order of the network's channels."""
     if missing := [letter for letter in PRESET_KELVINS if letter not in preset_set.presets]:
         raise InputError(
             f"the preset set {preset_set.name} lacks {' and '.join(missing)}: add "
             f"{preset_set.name}_{missing[0]}, named like {next(iter(preset_set.presets.values()))}"
         )
-    paths = [preset_set.presets[letter] for letter in PRESET_KELVINS]
+    return [preset_set.presets[letter] for letter in PRESET_KELVINS]
+
+
+def read_preset_set(preset_set: PresetSet) -> Still:
+    paths = preset_paths(preset_set)
     stills = [read_picture(path) for path in paths]
     daylight = stills[0].format
     for path, still in zip(paths, stills, strict=True):

@@ -50,7 +50,6 @@ class InputOptions:
 
     def frame_format(self) -> FrameFormat:
         assert self.size is not None and self.format is not None
-        is_bayer = parse_pixel_format(self.format).pattern not in ("RGB", "BGR")
         return describe_frames(
             self.size,
             self.format,
@@ -58,7 +57,7 @@ class InputOptions:
             shift=self.shift,
             black=self.black,
             white=self.white,
-            levels=self.sensor.levels if self.sensor and is_bayer else None,
+            levels=self.sensor.levels if self.sensor else None,
             readout=self.readout,
         )
 

@@ -23,6 +23,12 @@ def decode_srgb(encoded: ArrayLike) -> Doubles:
     return np.where(values <= 0.04045, values / 12.92, ((np.abs(values) + 0.055) / 1.055) ** 2.4)
 
 
+def encode_srgb(linear: ArrayLike) -> Doubles:
+    """Linear light, clipped to 0..1, to gamma-encoded sRGB."""
+    values = np.clip(np.asarray(linear, np.float64), 0, 1)
+    return np.where(values <= 0.0031308, 12.92 * values, 1.055 * values ** (1 / 2.4) - 0.055)
+
+
 def white_xyz(kelvin: float) -> Doubles:
     """XYZ (Y = 1) of a typical light: a black body up to 4000 K, CIE daylight from 5000 K."""
     daylight_share = np.clip((kelvin - 4000) / 1000, 0, 1)

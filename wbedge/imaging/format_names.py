@@ -1,7 +1,7 @@
 """From the names that drivers and SDKs use for a pixel format to a `FrameFormat`."""
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from wbedge.errors import InputError
 from wbedge.imaging.frame_format import (
@@ -10,6 +10,7 @@ from wbedge.imaging.frame_format import (
     Packing,
     Pattern,
     Readout,
+    YuvEncoding,
     packed_row_bytes,
 )
 from wbedge.imaging.sensor import BlackLevels, Levels
@@ -19,6 +20,11 @@ class PixelFormat(NamedTuple):
     pattern: Pattern
     bit_depth: int
     packing: Packing
+    yuv_encoding: YuvEncoding = "bt601"
+
+    @property
+    def is_bayer(self) -> bool:
+        return self.pattern in BAYER_ORDERS
 
 
 _FOURCC_LAYOUTS = ("8", "10", "10P", "12", "12P", "14", "16")
@@ -46,10 +52,19 @@ def _names() -> dict[str, PixelFormat]:
             names[f"S{order}{depth}P"] = names[f"S{order}{depth}_CSI2P"] = packed
     names["RGB24"] = names["RGB8"] = PixelFormat("RGB", 8, Packing.BYTE)
     names["BGR24"] = names["BGR8"] = PixelFormat("BGR", 8, Packing.BYTE)
+    for packing in (Packing.YUYV, Packing.UYVY, Packing.NV12):
+        names[packing.name] = PixelFormat("YUV", 8, packing)
+        for encoding in get_args(YuvEncoding):
+            names[f"{packing.name}:{encoding.upper()}"] = PixelFormat("YUV", 8, packing, encoding)
     return names
 
 
 _NAMES = _names()
+
+
+def name_of_fourcc(fourcc: str) -> str | None:
+    """None for a format that wbedge cannot read."""
+    return _FOURCCS.get(fourcc, fourcc if fourcc in ("YUYV", "UYVY", "NV12") else None)
 
 
 def parse_pixel_format(name: str) -> PixelFormat:
@@ -69,7 +84,8 @@ def parse_pixel_format(name: str) -> PixelFormat:
         )
     raise InputError(
         f"unknown format {name!r}. Give a V4L2 name (SRGGB8, SGRBG10, SGBRG10P, SBGGR12P, SRGGB16, "
-        "RGB24), a GenICam name (BayerRG12), or a fourcc in its exact case (RG10, pRAA)"
+        "RGB24, YUYV, NV12, NV12:bt709), a GenICam name (BayerRG12), or a fourcc in its exact "
+        "case (RG10, pRAA)"
     )
 
 
@@ -86,9 +102,12 @@ def describe_frames(
 ) -> FrameFormat:
     """Describe frames of `size` (width, height). `black` and `white` override `levels`."""
     width, height = size
-    pattern, depth, packing = parse_pixel_format(format) if isinstance(format, str) else format
+    pixel_format = parse_pixel_format(format) if isinstance(format, str) else format
+    pattern, depth, packing, yuv_encoding = pixel_format
     full_scale = (1 << depth) - 1
-    default = _at_depth(levels, depth) if levels else Levels((0, 0, 0, 0), full_scale)
+    default = Levels((0, 0, 0, 0), full_scale)
+    if levels and pixel_format.is_bayer:
+        default = _at_depth(levels, depth)
     if black is None:
         black = default.black
     return FrameFormat(
@@ -102,6 +121,7 @@ def describe_frames(
         black if isinstance(black, tuple) else (black, black, black, black),
         default.white if white is None else white,
         readout or Readout(),
+        yuv_encoding,
     )
 
 

@@ -11,8 +11,10 @@ from wbedge.errors import InputError
 from wbedge.imaging.arrays import Bytes
 from wbedge.imaging.sensor import BlackLevels
 
-Pattern = Literal["RGGB", "GRBG", "GBRG", "BGGR", "RGB", "BGR", "LINEAR"]
-"""A Bayer order, gamma-encoded sRGB pixels, or linear camera RGB pixels."""
+Pattern = Literal["RGGB", "GRBG", "GBRG", "BGGR", "RGB", "BGR", "YUV", "LINEAR"]
+"""A Bayer order, gamma-encoded sRGB pixels in one of three forms, or linear camera RGB pixels."""
+
+YuvEncoding = Literal["bt601", "bt709", "bt601-full", "bt709-full"]
 
 Flip = Literal["", "h", "v", "hv"]
 FLIPS: tuple[Flip, ...] = get_args(Flip)
@@ -30,6 +32,10 @@ class Packing(IntEnum):
     """Little-endian 16-bit words."""
     MIPI10 = 2
     MIPI12 = 3
+    YUYV = 4
+    UYVY = 5
+    NV12 = 6
+    """Rows of Y, then half as many of U and V in turn, at the same stride."""
 
 
 _GROUPS = {
@@ -37,6 +43,9 @@ _GROUPS = {
     Packing.WORD: (1, 2),
     Packing.MIPI10: (4, 5),
     Packing.MIPI12: (2, 3),
+    Packing.YUYV: (2, 4),
+    Packing.UYVY: (2, 4),
+    Packing.NV12: (2, 2),
 }
 """Samples and bytes in each packing's smallest whole group."""
 
@@ -64,6 +73,7 @@ class FrameFormat:
     black: BlackLevels
     white: float
     readout: Readout = Readout()
+    yuv_encoding: YuvEncoding = "bt601"
 
     def __post_init__(self) -> None:
         if self.pattern not in get_args(Pattern):
@@ -94,7 +104,7 @@ class FrameFormat:
 
     @property
     def is_srgb(self) -> bool:
-        return self.pattern in ("RGB", "BGR")
+        return self.pattern in ("RGB", "BGR", "YUV")
 
     @property
     def max_sample(self) -> int:
@@ -105,11 +115,15 @@ class FrameFormat:
         return packed_row_bytes(self.width, self.pattern, self.packing)
 
     @property
+    def row_count(self) -> int:
+        return self.height + ((self.height + 1) // 2 if self.packing == Packing.NV12 else 0)
+
+    @property
     def frame_bytes(self) -> int:
-        return self.height * self.stride_bytes
+        return self.row_count * self.stride_bytes
 
     def rows_of(self, frame: Frame) -> Bytes:
-        """A frame as read-only `height` x `stride_bytes` bytes, copied only if it is scattered."""
+        """A frame as read-only `row_count` x `stride_bytes`, copied only if it is scattered."""
         if not isinstance(frame, Frame):
             raise InputError(f"a frame must be a NumPy array or bytes, not {type(frame).__name__}")
         array = frame if isinstance(frame, np.ndarray) else np.frombuffer(frame, np.uint8)
@@ -118,12 +132,12 @@ class FrameFormat:
             raise InputError(
                 f"this format takes {np.dtype(sample_types[-1])} frames, not {array.dtype}"
             )
-        if array.nbytes != self.frame_bytes or (array.ndim > 1 and len(array) != self.height):
+        if array.nbytes != self.frame_bytes or (array.ndim > 1 and len(array) != self.row_count):
             raise InputError(
-                f"expected {self.height} rows of {self.stride_bytes} bytes ({self.frame_bytes} in "
-                f"all), got shape {array.shape} ({array.nbytes} bytes); check size and stride"
+                f"expected {self.row_count} rows of {self.stride_bytes} bytes ({self.frame_bytes} "
+                f"in all), got shape {array.shape} ({array.nbytes} bytes); check size and stride"
             )
-        rows = np.ascontiguousarray(array).view(np.uint8).reshape(self.height, self.stride_bytes)
+        rows = np.ascontiguousarray(array).view(np.uint8).reshape(-1, self.stride_bytes)
         # Numba compiles once for writable arrays and again for read-only ones.
         rows.flags.writeable = False
         return rows
@@ -131,7 +145,7 @@ class FrameFormat:
 
 def packed_row_bytes(width: int, pattern: Pattern, packing: Packing) -> int:
     samples, size = _GROUPS[packing]
-    return math.ceil(width * (1 if pattern in BAYER_ORDERS else 3) / samples) * size
+    return math.ceil(width * (1 if pattern in (*BAYER_ORDERS, "YUV") else 3) / samples) * size
 
 
 def check_size(width: int, height: int, smallest: int = 1) -> None:

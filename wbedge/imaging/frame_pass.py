@@ -7,8 +7,9 @@ import numpy as np
 
 from wbedge.errors import InputError
 from wbedge.imaging.arrays import Bytes, Doubles, Floats
-from wbedge.imaging.colour import decode_srgb
+from wbedge.imaging.buffers import BufferPool
 from wbedge.imaging.frame_format import Flip, FrameFormat, Packing
+from wbedge.imaging.kernel_arguments import layout_of, levels_of
 from wbedge.imaging.kernels.render import render_rows
 from wbedge.imaging.kernels.thumbnail import gather_thumbnail
 from wbedge.imaging.orientation import check_flip
@@ -27,7 +28,7 @@ class Thumbnail(NamedTuple):
 
 
 class FramePass:
-    """Reads frames of one format. It keeps no state, so threads may share it."""
+    """Reads frames of one format. It remembers none, so threads may share it."""
 
     def __init__(self, format: FrameFormat, binning: int = 1, flip: Flip = "") -> None:
         if binning not in (1, 2, 4) or binning > min(format.width, format.height):
@@ -37,8 +38,9 @@ class FramePass:
         self.flip = flip
         self.shape = (format.height // binning, format.width // binning, 3)
         self._view = (int(binning), "h" in flip, "v" in flip)
-        self._layout = _layout(format)
-        self._levels = _bayer_levels(format) if format.is_bayer else _lookup_table(format)
+        self._layout = layout_of(format)
+        self._levels = levels_of(format)
+        self._pictures = BufferPool(self.shape)
 
     def thumbnail(self, rows: Bytes, size: int) -> Thumbnail:
         """`rows` comes from `FrameFormat.rows_of`. The thumbnail is never flipped."""
@@ -80,7 +82,7 @@ class FramePass:
     def output_array(self, out: Bytes | None, rows: Bytes) -> Bytes:
         """A new picture, or the caller's once it is known to be safe to fill."""
         if out is None:
-            return np.empty(self.shape, np.uint8)
+            return self._pictures.take()
         fits = isinstance(out, np.ndarray) and out.shape == self.shape and out.dtype == np.uint8
         if not fits or not out.flags.c_contiguous or not out.flags.writeable:
             raise InputError(
@@ -103,25 +105,3 @@ class FramePass:
             f"at least {largest.bit_length() - format.bit_depth}); otherwise check --format and "
             "--stride"
         )
-
-
-def _layout(format: FrameFormat) -> tuple[int, int, int, int, bool, int, int]:
-    red = format.pattern.index("R") if format.pattern != "LINEAR" else 0
-    red_row, red_column = divmod(red, 2) if format.is_bayer else (0, red)
-    size = int(format.width), int(format.height)
-    return *size, int(format.packing), int(format.shift_bits), format.is_bayer, red_row, red_column
-
-
-def _bayer_levels(format: FrameFormat) -> Floats:
-    """For each row of the 2x2 cell: the scale and offset of its two sites."""
-    red_row, red_column = divmod(format.pattern.index("R"), 2)
-    black = np.roll(np.reshape(format.black, (2, 2)), (red_row, red_column), (0, 1))
-    scale = 1 / (format.white - black)
-    return np.stack([scale, -black * scale], axis=2).reshape(2, 4).astype(np.float32)
-
-
-def _lookup_table(format: FrameFormat) -> Floats:
-    """Linear light for every value that a whole-pixel frame's container can hold."""
-    samples = np.arange(1 << (8 if format.packing == Packing.BYTE else 16)) >> format.shift_bits
-    values = (samples - format.black[1]) / (format.white - format.black[1])
-    return (decode_srgb(values) if format.is_srgb else values).astype(np.float32)[None]

@@ -1,5 +1,7 @@
 """Differences between two sRGB pictures (... x 3, gamma-encoded, 0..1), pixel by pixel."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,8 +17,12 @@ def srgb_to_lab(picture: ArrayLike) -> tuple[Doubles, Doubles, Doubles]:
 
 
 def delta_e_2000(first: ArrayLike, second: ArrayLike) -> Doubles:
-    """CIEDE2000, as Sharma, Wu and Dalal (2005) set it out."""
-    (l1, a1, b1), (l2, a2, b2) = srgb_to_lab(first), srgb_to_lab(second)
+    return delta_e_2000_of_lab(srgb_to_lab(first), srgb_to_lab(second))
+
+
+def delta_e_2000_of_lab(first: Iterable[Doubles], second: Iterable[Doubles]) -> Doubles:
+    """CIEDE2000, as Sharma, Wu and Dalal (2005) set it out, from planes of L*, a* and b*."""
+    (l1, a1, b1), (l2, a2, b2) = first, second
     a_scale = 1.5 - 0.5 * _chroma_weight((np.hypot(a1, b1) + np.hypot(a2, b2)) / 2)
     c1, c2 = np.hypot(a1 * a_scale, b1), np.hypot(a2 * a_scale, b2)
     h1, h2 = np.arctan2(b1, a1 * a_scale), np.arctan2(b2, a2 * a_scale)

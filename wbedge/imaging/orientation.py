@@ -33,7 +33,10 @@ class Orientation:
             height, width, _ = picture.shape
             size = round(width * max(aspect, 1)), round(height / min(aspect, 1))
             picture = np.array(Image.fromarray(picture).resize(size, Image.Resampling.BICUBIC))
-        return np.ascontiguousarray(picture.transpose(1, 0, 2) if self.transposed else picture)
+        return self.turn(picture)
+
+    def turn(self, cells: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(cells.transpose(1, 0, 2) if self.transposed else cells)
 
 
 UPRIGHT = Orientation()

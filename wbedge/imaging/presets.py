@@ -7,7 +7,7 @@ import numpy as np
 
 from wbedge.imaging.arrays import Floats
 from wbedge.imaging.kernels.presets import expose, render_presets
-from wbedge.imaging.sensor import DAYLIGHT_KELVIN, SensorProfile
+from wbedge.imaging.sensor import DAYLIGHT_KELVIN, SensorProfile, srgb_sensor
 from wbedge.imaging.unknown_sensor import red_blue_correction
 
 PRESET_KELVINS = {"D": DAYLIGHT_KELVIN, "S": 7500.0, "C": 6500.0, "T": 2850.0, "F": 3800.0}
@@ -48,6 +48,7 @@ class PresetMaker:
 
     def __init__(self, sensor: SensorProfile) -> None:
         self._sensor = sensor
+        self.is_for_srgb = sensor is srgb_sensor()
         daylight = sensor.neutral_at(DAYLIGHT_KELVIN)
         self.daylight_gains = (1 / daylight).astype(np.float32)
         self.daylight_matrix = sensor.matrix_at(DAYLIGHT_KELVIN).astype(np.float32)
@@ -61,7 +62,10 @@ class PresetMaker:
         gains = self.daylight_gains.copy()
         gains[::2] *= red_blue_correction(self._sensor, thumbnail)
         exposed = expose(pixels, gains, exposure == "compressed")
-        presets = render_presets(exposed, self._to_presets)
-        return NetworkInput(
-            presets.reshape(-1, *thumbnail.shape[1:]), exposed.reshape(thumbnail.shape), gains
-        )
+        exposed = exposed.reshape(thumbnail.shape)
+        return NetworkInput(self.render(exposed), exposed, gains)
+
+    def render(self, exposed: Floats) -> Floats:
+        """The presets of 3 x H x W camera RGB that is balanced for daylight."""
+        presets = render_presets(exposed.reshape(3, -1), self._to_presets)
+        return presets.reshape(-1, *exposed.shape[1:])

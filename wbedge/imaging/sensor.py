@@ -1,7 +1,7 @@
 """What a sensor's numbers mean: its response to white light, colour matrices and levels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -14,7 +14,7 @@ DAYLIGHT_KELVIN = 5500.0
 ILLUMINANT_A_KELVIN = 2850.0
 D65_KELVIN = 6500.0
 
-_TABLE_KELVINS = np.array(
+TABLE_KELVINS = np.array(
     [2000, 2300, 2600, 2850, 3300, 3800, 4400, 5000, 5500, 6500, 7500, 9000, 12000], np.float64
 )
 
@@ -48,6 +48,8 @@ class SensorProfile:
     neutrals: Doubles
     matrices: Doubles
     levels: Levels | None = None
+    is_guess: bool = False
+    """Whether `neutrals` are an average camera's and not this one's."""
 
     @classmethod
     def from_matrices(
@@ -57,7 +59,7 @@ class SensorProfile:
         known = np.array(sorted(xyz_to_camera), np.float64)
         stack = np.array([xyz_to_camera[kelvin] for kelvin in known], np.float64)
         neutrals, matrices = [], []
-        for kelvin in _TABLE_KELVINS:
+        for kelvin in TABLE_KELVINS:
             matrix = _interpolate_in_mired(kelvin, known, stack)
             white = white_xyz(kelvin)
             if not np.isfinite(matrix).all() or abs(np.linalg.det(matrix)) < 1e-6:
@@ -67,7 +69,7 @@ class SensorProfile:
             to_srgb = XYZ_TO_SRGB @ adapt_to_d65(white) @ np.linalg.inv(matrix) * neutral
             neutrals.append(neutral / neutral[1])
             matrices.append(to_srgb / to_srgb.sum(axis=1, keepdims=True))
-        return cls(name, _TABLE_KELVINS, np.array(neutrals), np.array(matrices), levels)
+        return cls(name, TABLE_KELVINS, np.array(neutrals), np.array(matrices), levels)
 
     def neutral_at(self, kelvin: float) -> Doubles:
         """Camera RGB of grey under this light, G = 1. Its reciprocal is the balance."""
@@ -89,16 +91,17 @@ class SensorProfile:
 @cache
 def generic_sensor() -> SensorProfile:
     """An average camera, for raw frames that come with no colour data."""
-    return SensorProfile.from_matrices("generic", {D65_KELVIN: _GENERIC_XYZ_TO_CAMERA})
+    average = SensorProfile.from_matrices("generic", {D65_KELVIN: _GENERIC_XYZ_TO_CAMERA})
+    return replace(average, is_guess=True)
 
 
 @cache
 def srgb_sensor() -> SensorProfile:
     """A finished picture as a sensor: sRGB primaries, and its daylight preset is itself."""
-    whites = np.array([XYZ_TO_SRGB @ white_xyz(kelvin) for kelvin in _TABLE_KELVINS])
+    whites = np.array([XYZ_TO_SRGB @ white_xyz(kelvin) for kelvin in TABLE_KELVINS])
     neutrals = whites / (XYZ_TO_SRGB @ white_xyz(DAYLIGHT_KELVIN))
     matrices = np.broadcast_to(np.eye(3), (len(neutrals), 3, 3))
-    return SensorProfile("sRGB", _TABLE_KELVINS, neutrals / neutrals[:, 1:2], matrices)
+    return SensorProfile("sRGB", TABLE_KELVINS, neutrals / neutrals[:, 1:2], matrices)
 
 
 def _interpolate_in_mired(kelvin: float, kelvins: Doubles, table: Doubles) -> Doubles:

@@ -23,7 +23,7 @@ def red_blue_correction(sensor: SensorProfile, thumbnail: Floats) -> float:
     magenta, which no light does and the network would take for the colour of things. A green
     frame gets no such help, since grass is one. With a real profile the gain is 1.
     """
-    if sensor is not generic_sensor():
+    if not sensor.is_guess:
         return 1.0
     red, green, blue = thumbnail[:, ::2, ::2]
     product = red * blue

@@ -1,5 +1,7 @@
 """Compiling or loading the kernels before the first real frame."""
 
+from functools import cache
+
 import numpy as np
 
 from wbedge.imaging.field import FieldFitter
@@ -14,6 +16,7 @@ def is_first_time() -> bool:
     return not any(CACHE_FOLDER.glob("*/render.*"))
 
 
+@cache
 def load_kernels() -> None:
     """One compiled version of each serves every format, so any small frame will do."""
     frame_pass = FramePass(describe_frames((8, 8), "SRGGB8"))

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from wbedge.imaging.field import blur_matrix
-from wbedge.imaging.kernels.field import MAX_LOG_GAIN, ONE_LIGHT_SPREAD, PRIOR_WEIGHT, RATIO_FLOOR
+from wbedge.imaging.kernels import field as fast
 
 
 def decode_srgb(encoded: Tensor) -> Tensor:
@@ -22,23 +22,63 @@ def transform(matrices: Tensor, pictures: Tensor) -> Tensor:
     return (matrices @ pictures.flatten(2)).view_as(pictures)
 
 
-def fit_log_gains(output: Tensor, exposed: Tensor, srgb_to_camera: Tensor) -> Tensor:
-    """N x 2 x S x S log gains for red and blue that take `exposed` to the network's `output`."""
+def fit_log_gains(
+    output: Tensor, exposed: Tensor, srgb_to_camera: Tensor, is_finished: Tensor
+) -> Tensor:
+    """N x 2 x S x S log gains for red and blue that take `exposed` to the network's `output`.
+
+    `is_finished` marks the sources that are sRGB pictures.
+    """
     camera = transform(srgb_to_camera, decode_srgb(output.clamp(0, 1))).clamp(0, 1)
-    log_ratio = ((camera + RATIO_FLOOR) / (exposed + RATIO_FLOOR)).log()
-    log_gains = log_ratio[:, ::2] - log_ratio[:, 1:2]
+    log_ratio = ((camera + fast.RATIO_FLOOR) / (exposed + fast.RATIO_FLOOR)).log()
+    votes = log_ratio[:, ::2] - log_ratio[:, 1:2]
 
-    # Bright, pale pixels tell most about the light; masked and clipped ones tell nothing.
-    weight = camera.amin(1, keepdim=True) * (exposed.amin(1, keepdim=True) > 0)
-    share = weight / (weight.sum((2, 3), keepdim=True) + 1e-6)
-    mean = (share * log_gains).sum((2, 3), keepdim=True)
+    # Bright, pale cells tell most about the light; masked and clipped ones tell nothing. The
+    # network learns to dim a cell that it doubts.
+    is_known = exposed.amin(1, keepdim=True) > 0
+    least, most = camera.amin(1, keepdim=True), camera.amax(1, keepdim=True)
+    weight = (least + fast.WEIGHT_FLOOR) ** 4 / (most + fast.WEIGHT_FLOOR) * is_known
+    weight = weight / (_mean(weight) + fast.TINY)
 
-    blur = torch.from_numpy(blur_matrix(output.shape[-1])).to(output)
-    local = blur @ (weight * (log_gains - mean)) @ blur / (blur @ weight @ blur + PRIOR_WEIGHT)
+    mean = _mean(weight * votes)
+    guide = (exposed[:, 1:2] + fast.GUIDE_FLOOR).log()
+    local = _smooth(votes - mean, weight, guide - _mean(weight * guide), is_known)
+    field = mean + _keep_distinct_lights(local, weight)
 
-    # A Wiener filter in colour: variation along the line between two lights is strong and
-    # stays; the weak rest, which is mostly object colour, goes. One light leaves a flat field.
-    covariance = (share * local).flatten(2) @ local.flatten(2).transpose(1, 2)
-    noise = ONE_LIGHT_SPREAD**2 * torch.eye(2).to(output)
-    kept = transform(covariance @ torch.linalg.inv(covariance + noise), local)
-    return (mean + kept).clamp(-MAX_LOG_GAIN, MAX_LOG_GAIN)
+    # A finished picture that needs almost nothing has most likely been balanced already.
+    need = (_mean(weight * field * field).sum(1, keepdim=True) / fast.BALANCED_ALREADY**2) ** 2
+    field = field * torch.where(is_finished.view(-1, 1, 1, 1), need / (need + 1), 1)
+    return field.clamp(-fast.MAX_LOG_GAIN, fast.MAX_LOG_GAIN)
+
+
+def _mean(planes: Tensor) -> Tensor:
+    return planes.mean((2, 3), keepdim=True)
+
+
+def _smooth(votes: Tensor, weight: Tensor, guide: Tensor, is_known: Tensor) -> Tensor:
+    """A wide blur fills in where no cell is sure. A narrow guided filter (He, Sun and Tang, 2010)
+    then lets the rest step where the brightness does, as it will at a shadow's edge."""
+    wide, narrow = (
+        torch.from_numpy(blur_matrix(votes.shape[-1], share)).to(votes)
+        for share in (fast.WIDE_BLUR, fast.NARROW_BLUR)
+    )
+    coarse = wide @ (weight * votes) @ wide / (wide @ weight @ wide + fast.PRIOR_WEIGHT)
+    rest = votes - coarse
+    total = narrow @ weight @ narrow + fast.PRIOR_WEIGHT
+
+    def nearby(planes: Tensor) -> Tensor:
+        return narrow @ (weight * planes) @ narrow / total
+
+    mean_rest, mean_guide = nearby(rest), nearby(guide)
+    variance = nearby(guide * guide) - mean_guide * mean_guide
+    slope = (nearby(guide * rest) - mean_guide * mean_rest) / (variance + fast.EDGE_VARIANCE)
+    return coarse + mean_rest + slope * (guide - mean_guide) * is_known
+
+
+def _keep_distinct_lights(local: Tensor, weight: Tensor) -> Tensor:
+    """Variation along the line between two lights is strong and stays. The weak rest, which is
+    mostly the colour of things, goes; so one light leaves a flat field."""
+    spread = (weight * local).flatten(2) @ local.flatten(2).transpose(1, 2)
+    spread = spread / (weight[0].numel() * fast.ONE_LIGHT_SPREAD**2)
+    identity = torch.eye(2).to(local)
+    return local - transform(torch.linalg.inv(spread @ spread + identity), local)

@@ -1,39 +1,28 @@
 """Ending a stream on Ctrl-C or SIGTERM with every frame so far kept whole."""
 
 import signal
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from wbedge.imaging.arrays import Bytes
+_IMPATIENT_AFTER_S = 3.0
 
 
 @contextmanager
-def until_interrupted(frames: Iterator[Bytes]) -> Iterator[Iterator[Bytes]]:
-    """Yield `frames`, which end early at a signal. A second signal aborts."""
-    is_reading = is_stopped = False
+def stop_on_signal(stop: Callable[[], None]) -> Iterator[None]:
+    """A later signal aborts. One that follows at once does not: wrappers pass Ctrl-C on twice."""
+    first_s: float | None = None
 
-    def stop(*_: object) -> None:
-        nonlocal is_stopped
-        was_stopped, is_stopped = is_stopped, True
-        # A read from a silent pipe returns only if the handler raises.
-        if is_reading or was_stopped:
+    def handle(*_: object) -> None:
+        nonlocal first_s
+        first_s = first_s or time.monotonic()
+        stop()
+        if time.monotonic() - first_s > _IMPATIENT_AFTER_S:
             raise KeyboardInterrupt
 
-    def guarded() -> Iterator[Bytes]:
-        nonlocal is_reading
-        while not is_stopped:
-            frame = None
-            with suppress(KeyboardInterrupt):
-                is_reading = True
-                frame = next(frames, None)
-            is_reading = False
-            if frame is None:
-                return
-            yield frame
-
-    handlers = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+    earlier = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield guarded()
+        yield
     finally:
-        for number, handler in handlers.items():
+        for number, handler in earlier.items():
             signal.signal(number, handler)

@@ -1,49 +1,64 @@
-"""A stream of frames through a corrector, every frame kept and in order."""
+"""Two ways to overlap the work on a stream's frames. They give the same bytes."""
 
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import cycle
+from contextlib import closing
 from threading import Event
 
-import numpy as np
+from wbedge.correction.corrector import Corrector, Estimate, Result
+from wbedge.runtime.mailbox import in_own_thread
+from wbedge.runtime.sources.source import Captured
 
-from wbedge.correction.corrector import Corrector, Result
-from wbedge.imaging.arrays import Bytes
+Corrected = Generator[tuple[Captured, Result], None, None]
 
 
-def correct_stream(
-    corrector: Corrector, frames: Iterable[Bytes], *, read_ahead: bool
-) -> Generator[Result, None, None]:
-    """Each picture's memory is reused once the next is asked for.
+def correct_in_stages(
+    corrector: Corrector,
+    frames: Generator[Captured | None, None, None],
+    keep_newest: bool,
+    gives_up: Callable[[], bool],
+) -> Corrected:
+    """For the least delay: threads capture and estimate, and all of them share each render."""
 
-    With `read_ahead` each thread takes whole frames, so none waits while another runs the
-    network. Without it the threads share each frame, which comes out as early as it can.
-    Both give the same bytes.
-    """
+    def estimating() -> Generator[tuple[Captured, Estimate], None, None]:
+        with closing(in_own_thread(frames, keep_newest, gives_up)) as captured:
+            for frame in captured:
+                yield frame, corrector.estimate(frame.rows, frame.timestamp_s)
+
+    estimated = estimating()
+    if corrector.workers.count > 1:
+        estimated = in_own_thread(estimated, keep_newest, gives_up)
+    with closing(estimated):
+        for frame, estimate in estimated:
+            yield frame, corrector.render(frame.rows, estimate, exposure_gain=frame.digital_gain)
+
+
+def correct_side_by_side(corrector: Corrector, frames: Iterable[Captured]) -> Corrected:
+    """For the highest rate: each thread takes whole frames, so none waits for the network."""
     threads = corrector.workers.count
-    if not read_ahead or threads == 1 or corrector.network.mode == "direct":
-        out = np.empty(corrector.output_shape, np.uint8)
-        yield from (corrector.correct(rows, out) for rows in frames)
+    if threads == 1 or corrector.network.mode == "direct":
+        for frame in frames:
+            yield frame, corrector.correct(frame.rows, time_s=frame.timestamp_s)
         return
 
-    def correct(rows: Bytes, out: Bytes, my_turn: Event, next_turn: Event) -> Result:
+    def correct(frame: Captured, my_turn: Event, next_turn: Event) -> tuple[Captured, Result]:
         my_turn.wait()
         try:
-            estimate = corrector.estimate(rows)
+            estimate = corrector.estimate(frame.rows, frame.timestamp_s)
         finally:
             next_turn.set()
-        return corrector.render(rows, estimate, out, threaded=False)
+        return frame, corrector.render(frame.rows, estimate, threaded=False)
 
-    buffers = [np.empty(corrector.output_shape, np.uint8) for _ in range(threads + 2)]
     turn = Event()
     turn.set()
     with ThreadPoolExecutor(threads, "wbedge-frame") as pool:
-        pending: deque[Future[Result]] = deque()
-        for rows, out in zip(frames, cycle(buffers)):
+        pending: deque[Future[tuple[Captured, Result]]] = deque()
+        for frame in frames:
             next_turn = Event()
-            pending.append(pool.submit(correct, rows, out, turn, next_turn))
+            pending.append(pool.submit(correct, frame, turn, next_turn))
             turn = next_turn
-            if len(pending) == len(buffers):
+            if len(pending) == threads + 2:
                 yield pending.popleft().result()
-        yield from (future.result() for future in pending)
+        while pending:
+            yield pending.popleft().result()

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wbedge.errors import OutputError
-from wbedge.files.outputs import check_outputs, names_folder
+from wbedge.files.outputs import DISCARD, check_outputs, names_folder
 from wbedge.files.pictures import check_picture_name
 from wbedge.files.stills import StillSource
 from wbedge.imaging.presets import PRESET_KELVINS
-from wbedge.runtime.sinks import DISCARD
 
 
 class Job(NamedTuple):

@@ -7,9 +7,9 @@ from wbedge.files.scenes import CameraScenes
 from wbedge.imaging.arrays import Floats
 from wbedge.imaging.field import blur_matrix
 
-_LIGHT_COUNT_ODDS = (0.47, 0.48, 0.05)
 _DISTINCT_WARMTH = 0.7
 """The difference in log(R / B) between daylight and a warm lamp is about 1."""
+_SHADING_BLUR = 1.5 / 32
 
 
 class LightPicker:
@@ -23,17 +23,20 @@ class LightPicker:
         odds = np.bincount(bins - bins.min())[bins - bins.min()] ** -0.75
         self._cumulative_odds = np.cumsum(odds / odds.sum())
 
-    def pick(self, scene_index: int, rng: Generator) -> Floats:
-        """One to three lights. The first is often the scene's own: skies go with daylight."""
-        count = 1 + rng.choice(len(_LIGHT_COUNT_ODDS), p=_LIGHT_COUNT_ODDS)
+    def pick(self, count: int, own: Floats | None, rng: Generator) -> Floats:
+        """The first is often the scene's `own`: skies go with daylight."""
         lights = np.array([self._any_light(rng) for _ in range(count)], np.float32)
-        if rng.random() < 0.55:
-            lights[0] = self._camera.lights[scene_index]
+        if own is not None and rng.random() < 0.6:
+            lights[0] = own
         # Most mixed light that matters is a window and a lamp, not two kinds of daylight.
         for _ in range(4 if count > 1 else 0):
             warmth = np.log(lights[:2, 0] / lights[:2, 2])
             if abs(warmth[0] - warmth[1]) < _DISTINCT_WARMTH:
                 lights[1] = self._any_light(rng)
+        if count > 1 and own is None and rng.random() < 0.5:
+            kelvins = rng.permutation(rng.uniform((2400, 5500), (3600, 9000)))
+            neutral_at = self._camera.sensor.neutral_at
+            lights[:2] = [neutral_at(kelvin) * random_tint(0.04, rng) for kelvin in kelvins]
         return lights
 
     def _any_light(self, rng: Generator) -> np.ndarray:
@@ -42,7 +45,7 @@ class LightPicker:
             index = np.searchsorted(self._cumulative_odds[:-1], rng.random())
             return np.asarray(self._camera.lights[index])
         on_locus = self._camera.sensor.neutral_at(1e6 / rng.uniform(100, 430))
-        return np.asarray(on_locus * random_tint(0.04 if kind < 0.94 else 0.35, rng))
+        return np.asarray(on_locus * random_tint(0.04 if kind < 0.96 else 0.35, rng))
 
 
 def random_tint(spread: float, rng: Generator) -> Floats:
@@ -51,15 +54,24 @@ def random_tint(spread: float, rng: Generator) -> Floats:
     return np.array([red, 1, blue], np.float32)
 
 
-def illumination(scene: Floats, lights: Floats, rng: Generator) -> Floats:
-    """The light that reaches each pixel of an S x S x 3 scene: a sum of `lights`."""
-    if len(lights) == 1:
-        return np.broadcast_to(lights[0], scene.shape)
-    reach = np.stack([np.ones(scene.shape[:2])] + [_reach(scene, rng) for _ in lights[1:]], axis=2)
+def split_among_lights(scene: Floats, count: int, rng: Generator) -> Floats:
+    """An S x S x 3 scene as `count` layers, each what one white light adds to it."""
+    if count == 1:
+        return scene[None]
+    others = [_reach(scene, rng) for _ in range(count - 1)]
+    reach = np.stack([np.ones(scene.shape[:2]), *others], dtype=np.float32)
     # A lamp adds light, so where it dominates the scene is often brighter too.
-    total = reach.sum(axis=2, keepdims=True)
+    total = reach.sum(axis=0)
     brightening = np.minimum(total, 8) ** rng.uniform(0, 0.6)
-    return np.asarray((reach / total * brightening) @ lights, np.float32)
+    return np.asarray((reach * (brightening / total))[..., None] * scene, np.float32)
+
+
+def keep_lights_apart(layers: Floats, rng: Generator) -> Floats:
+    """Small bare rooms blend their lamps more than large furnished ones do."""
+    total = layers[..., 1].sum(axis=0) + np.float32(1e-9)
+    shares = layers[..., 1] / total + np.float32(1e-4)
+    scales = shares ** np.float32(rng.uniform(0, 2.5))
+    return np.asarray(layers * (scales / (scales * shares).sum(axis=0))[..., None])
 
 
 def _reach(scene: Floats, rng: Generator) -> np.ndarray:
@@ -70,16 +82,17 @@ def _reach(scene: Floats, rng: Generator) -> np.ndarray:
     pool = np.hypot.outer(axis - rng.uniform(-1, 1), axis - rng.uniform(-1, 1))
     waves = np.cos(np.outer(axis + 1, np.arange(4) * np.pi / 2))
     clouds = waves @ rng.normal(size=(4, 4)) @ waves.T
-    brightness = scene.mean(axis=2)
+    brightness = scene[..., 1]
     shading = np.log(brightness + 0.05 * brightness.mean() + 1e-6)
     if rng.random() < 0.7:
-        blur = blur_matrix(size)
+        blur = blur_matrix(size, _SHADING_BLUR)
         shading = blur @ shading @ blur / np.outer(blur.sum(0), blur.sum(0))
-    shapes = [_standardise(shape) for shape in (ramp, pool, clouds, shading)]
-    mixed = _standardise(np.tensordot(rng.normal(size=4) * (1, 0.8, 0.6, 0.8), shapes, 1))
+    shapes = _standardise(np.reshape([ramp, pool, clouds, shading], (4, -1)))
+    mixed = _standardise((rng.normal(size=4) * (1, 0.8, 0.6, 0.7)) @ shapes).reshape(size, size)
     sharpness = np.exp(rng.uniform(np.log(0.7), np.log(5)))
     return np.asarray(np.exp(np.clip(sharpness * (mixed + rng.normal(0, 0.5)), -8, 8)))
 
 
-def _standardise(plane: np.ndarray) -> np.ndarray:
-    return np.asarray((plane - plane.mean()) / (plane.std() + 1e-6))
+def _standardise(rows: np.ndarray) -> np.ndarray:
+    centred = rows - rows.mean(axis=-1, keepdims=True)
+    return np.asarray(centred / np.sqrt((centred**2).mean(axis=-1, keepdims=True) + 1e-12))

@@ -4,80 +4,101 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.random import Generator
-from torch import Tensor
 
-from wbedge.files.scenes import CameraScenes
+from wbedge.files.scenes import CameraScenes, Rooms
 from wbedge.imaging.arrays import Floats
 from wbedge.imaging.presets import Preprocessing, PresetMaker
 from wbedge.imaging.sensor import srgb_sensor
-from wbedge.training.lighting import LightPicker, illumination, random_tint
+from wbedge.training.cameras import Shot, shoot_picture, shoot_raw
+from wbedge.training.lighting import LightPicker, keep_lights_apart, split_among_lights
 from wbedge.training.scenery import add_objects, reframe
 
-_SRGB_SHARE = 0.25
+_ROOM_SHARE = 0.3
+_PICTURE_SHARE_OF_SCENES = 0.18
+_PICTURE_SHARE_OF_ROOMS = 0.5
+_LIGHT_COUNT_ODDS = (0.5, 0.45, 0.05)
+_LIGHT_COUNT_ODDS_IN_ROOMS = (0.28, 0.6, 0.12)
 
 
-class Batch(NamedTuple):
-    presets: Tensor
-    exposed: Tensor
-    truth: Tensor
+class Sample(NamedTuple):
+    presets: Floats
+    exposed: Floats
+    truth: Floats
     """Linear camera RGB under white light, with the green channel of `exposed`."""
-    camera_to_srgb: Tensor
+    camera_to_srgb: Floats
+    is_finished: np.bool_
+    """Whether it came as an sRGB picture."""
 
 
-class SampleMaker:
-    def __init__(self, cameras: Sequence[CameraScenes], preprocessing: Preprocessing) -> None:
+class Relighter:
+    """Draws samples from real scenes and path-traced rooms."""
+
+    def __init__(
+        self, cameras: Sequence[CameraScenes], rooms: Sequence[Rooms], preprocessing: Preprocessing
+    ) -> None:
         self._cameras = cameras
+        self._rooms = [lamps for file in rooms for lamps in file.lamps]
         self._preprocessing = preprocessing
         self._light_pickers = [LightPicker(camera) for camera in cameras]
         self._preset_makers = [PresetMaker(camera.sensor) for camera in cameras]
         self._srgb_preset_maker = PresetMaker(srgb_sensor())
         self._scenes = [(c, s) for c, camera in enumerate(cameras) for s in range(len(camera))]
 
-    def batch(self, size: int, rng: Generator) -> Batch:
-        samples = [self._sample(rng) for _ in range(size)]
-        return Batch(*(torch.from_numpy(np.stack(part)) for part in zip(*samples, strict=True)))
+    def __len__(self) -> int:
+        return len(self._scenes) + len(self._rooms)
 
-    def _sample(self, rng: Generator) -> tuple[Floats, Floats, Floats, Floats]:
+    def sample(self, rng: Generator) -> Sample:
         camera, index = self._scenes[rng.integers(len(self._scenes))]
         maker = self._preset_makers[camera]
-        size = self._preprocessing.thumbnail_size
-        scene = reframe(self._cameras[camera].balanced(index), size, rng)
-        add_objects(scene, np.linalg.inv(maker.daylight_matrix), rng)
-        lights = self._light_pickers[camera].pick(index, rng)
-        if rng.random() < _SRGB_SHARE:
-            scene, lights = _as_finished_picture(scene, lights, maker, rng)
-            maker = self._srgb_preset_maker
+        srgb_to_camera = np.linalg.inv(maker.daylight_matrix)
+        if self._rooms and rng.random() < _ROOM_SHARE:
+            layers = self._room_layers(srgb_to_camera, rng)
+            own_light, picture_share = None, _PICTURE_SHARE_OF_ROOMS
         else:
-            # Units differ from their profile by a few percent, and from a generic one by more.
-            lights = lights * random_tint(0.03 if rng.random() < 0.85 else 0.13, rng)
-        light = illumination(scene, lights, rng).transpose(2, 0, 1)
-        frame = scene.transpose(2, 0, 1) * light
-        if self._preprocessing.exposure == "compressed" and rng.random() < 0.2:
-            # The live thumbnail leaves clipped cells black.
-            frame *= frame.max(axis=0) <= frame.max() * rng.uniform(0.4, 1)
+            scene = self._cameras[camera].balanced(index)
+            scene = reframe(scene, self._preprocessing.thumbnail_size, 0.4, rng)
+            add_objects(scene, srgb_to_camera, rng)
+            layers = split_among_lights(scene, _count(_LIGHT_COUNT_ODDS, rng), rng)
+            own_light, picture_share = self._cameras[camera].lights[index], _PICTURE_SHARE_OF_SCENES
+        lights = self._light_pickers[camera].pick(len(layers), own_light, rng)
+        if rng.random() < picture_share:
+            shot = shoot_picture(layers, lights, maker, rng)
+            return sample_of(shot, self._srgb_preset_maker, self._preprocessing, rng)
+        return sample_of(shoot_raw(layers, lights, rng), maker, self._preprocessing, rng)
 
-        presets, exposed, _ = maker(frame, self._preprocessing.exposure)
-        truth = exposed * light[1] / (light * maker.daylight_gains[:, None, None])
-        # Without this noise the network would lean on differences that rounding destroys.
-        presets += (rng.random(presets.shape, np.float32) - 0.5) / 255 * rng.uniform(0, 1)
-        return presets, exposed, truth, maker.daylight_matrix
+    def _room_layers(self, srgb_to_camera: Floats, rng: Generator) -> Floats:
+        """Lamps at random strengths. Those that share a colour share a layer."""
+        lamps = self._rooms[rng.integers(len(self._rooms))].astype(np.float32)
+        count = min(_count(_LIGHT_COUNT_ODDS_IN_ROOMS, rng), len(lamps))
+        mixing = np.zeros((count, len(lamps)), np.float32)
+        strengths = np.exp(rng.normal(0, 0.7, len(lamps)))
+        mixing[rng.permutation(len(lamps)) % count, np.arange(len(lamps))] = strengths
+        layers = np.tensordot(mixing, lamps, 1)
+        if rng.random() < 0.35:
+            layers += rng.uniform(0.2, 0.8) * (layers.mean(axis=3, keepdims=True) - layers)
+        layers = np.maximum(layers @ srgb_to_camera.T, 0)
+        size = self._preprocessing.thumbnail_size
+        framed = reframe(np.concatenate(list(layers), axis=2), size, 0.6, rng)
+        return keep_lights_apart(np.stack(np.split(framed, count, axis=2)), rng)
 
 
-def _as_finished_picture(
-    scene: Floats, lights: Floats, maker: PresetMaker, rng: Generator
-) -> tuple[Floats, Floats]:
-    """The scene and its lights in linear sRGB, after a camera's own balance and tone curve."""
-    lights = lights * maker.daylight_gains
-    camera_balance = rng.random()
-    if camera_balance < 0.35:
-        lights = lights / lights[0]
-    elif camera_balance < 0.6:
-        lights = lights / lights.mean(axis=0) * random_tint(0.1, rng)
-    contrast = rng.uniform(1, 1.3)
-    lights = np.maximum(lights @ maker.daylight_matrix.T, 0.08 * lights.max()) ** contrast
-    picture = scene @ maker.daylight_matrix.T
-    picture = np.maximum(picture, 0.01 * scene.mean(axis=2, keepdims=True)) ** contrast
-    shoulder = (picture.mean() + 1e-6) * rng.uniform(3, 20)
-    return picture / (picture + shoulder), lights / lights[:, 1:2]
+def sample_of(
+    shot: Shot, maker: PresetMaker, preprocessing: Preprocessing, rng: Generator
+) -> Sample:
+    frame, light = (array.transpose(2, 0, 1) for array in shot)
+    if preprocessing.exposure == "compressed":
+        # The live thumbnail leaves clipped pixels black.
+        presets, exposed, _ = maker(frame * (frame.max(axis=0) < 1), "compressed")
+    else:
+        # Direct mode takes a picture at whatever exposure it has.
+        exposed = maker(frame, "linear").exposed * np.float32(np.exp(rng.normal(-0.2, 0.7)))
+        presets = maker.render(np.minimum(exposed, 1))
+    truth = exposed * light[1] / (light * maker.daylight_gains[:, None, None])
+    # Without this noise the network would lean on differences that rounding destroys.
+    presets += (rng.random(presets.shape, np.float32) - 0.5) * np.float32(rng.random() / 255)
+    return Sample(presets, exposed, truth, maker.daylight_matrix, np.bool_(maker.is_for_srgb))
+
+
+def _count(odds: Sequence[float], rng: Generator) -> int:
+    return 1 + int(np.searchsorted(np.cumsum(odds[:-1]), rng.random()))

@@ -6,12 +6,12 @@ from numpy.random import Generator
 from wbedge.imaging.arrays import Floats
 from wbedge.training.lighting import random_tint
 
-_ROOM_SHARE = 0.25
+_WALL_SHARE = 0.1
 
 
-def reframe(scene: Floats, size: int, rng: Generator) -> Floats:
-    """A random crop of an H x W x 3 scene, mirrored or turned, as `size` x `size` x 3."""
-    zoom = 1.0 if rng.random() < 0.4 else rng.uniform(0.4, 1)
+def reframe(scene: Floats, size: int, least_zoom: float, rng: Generator) -> Floats:
+    """A random crop of an H x W x C scene, mirrored or turned, as `size` x `size` x C."""
+    zoom = 1.0 if rng.random() < 0.4 else rng.uniform(least_zoom, 1)
     rows, columns = (_crop_indices(side, zoom, 2 * size, rng) for side in scene.shape[:2])
     doubled = scene[rows][:, columns]
     halved = doubled[::2] + doubled[1::2]
@@ -25,15 +25,15 @@ def reframe(scene: Floats, size: int, rng: Generator) -> Floats:
 
 def add_objects(scene: Floats, srgb_to_camera: Floats, rng: Generator) -> None:
     """Paint coloured things into a scene, so that pulling colours to grey does not pay."""
-    if rng.random() < _ROOM_SHARE:
+    if rng.random() < _WALL_SHARE:
         _paint_walls(scene, rng)
     brightness = scene.mean(axis=2)
-    if rng.random() < 0.12:
-        _paint_object(scene, brightness, srgb_to_camera, rng.uniform(0.25, 0.6), rng)
-    if rng.random() < 0.5:
+    if rng.random() < 0.1:
+        _paint_object(scene, brightness, srgb_to_camera, rng.uniform(0.25, 0.7), rng)
+    if rng.random() < 0.4:
         for _ in range(rng.integers(1, 5)):
             _paint_object(scene, brightness, srgb_to_camera, rng.uniform(0.04, 0.22), rng)
-    if rng.random() < 0.15:
+    if rng.random() < 0.12:
         _paint_chart(scene, float(brightness.mean()), srgb_to_camera, rng)
 
 
@@ -51,7 +51,7 @@ def _surface_colours(count: int, srgb_to_camera: Floats, rng: Generator) -> Floa
 
 
 def _paint_walls(scene: Floats, rng: Generator) -> None:
-    """Smooth, nearly white surfaces around boxes of the scene: rooms are rare in the data sets."""
+    """Smooth, nearly white surfaces around boxes of the scene."""
     size = len(scene)
     axis = np.linspace(-1, 1, size, dtype=np.float32)
     brightness = scene.mean(axis=2)
@@ -90,7 +90,7 @@ def _paint_chart(scene: Floats, brightness: float, srgb_to_camera: Floats, rng: 
     colours = _surface_colours(rows * columns, srgb_to_camera, rng)
     greys = rng.random(len(colours)) < 0.2
     colours[greys] = rng.uniform(0.03, 0.9, (greys.sum(), 1))
-    height, width = rng.integers(size // 5, size + 1, 2)
+    height, width = np.minimum(rng.integers(size // 5, 4 * size // 3, 2), size)
     top, left = rng.integers(size - height + 1), rng.integers(size - width + 1)
     down, across = np.arange(height) * rows / height, np.arange(width) * columns / width
     chart = colours.reshape(rows, columns, 3)[down.astype(int)][:, across.astype(int)]

@@ -7,82 +7,84 @@ from numpy import float32
 
 from wbedge.imaging.arrays import Floats
 from wbedge.imaging.kernels.compiler import allocating_helper, helper, kernel
-from wbedge.imaging.kernels.pixel import ZERO, clamp
+from wbedge.imaging.kernels.pixel import ONE, ZERO, clamp
 
 RATIO_FLOOR = 0.003
 """Added to both sides of a ratio, so that noise in a dark channel gives no wild gain."""
-PRIOR_WEIGHT = 0.002
-"""Pulls cells with nothing to go on toward the frame's mean light."""
-ONE_LIGHT_SPREAD = 0.05
+WEIGHT_FLOOR = 1e-4
+GUIDE_FLOOR = 0.02
+TINY = 1e-15
+WIDE_BLUR, NARROW_BLUR = 0.175, 0.045
+"""Standard deviations, as shares of the field's side."""
+PRIOR_WEIGHT = 0.025
+"""Pulls cells with nothing to go on toward the wider estimate."""
+EDGE_VARIANCE = 0.15
+"""In log brightness; the field follows only edges that are stronger."""
+ONE_LIGHT_SPREAD = 0.13
 """Variation in log gain below which the scene counts as lit by one light."""
+BALANCED_ALREADY = 0.145
+"""Size of log gains below which a finished picture is left alone."""
 MAX_LOG_GAIN = 2.2
-BLUR_SHARE = 1.5 / 32
-"""Standard deviation of the blur, as a share of the field's side."""
+
+_RED, _BLUE, _WEIGHT, _GUIDE, _IS_KNOWN = range(5)
 
 
 @kernel
-def fit_log_gains(output: Floats, exposed: Floats, srgb_to_camera: Floats, blur: Floats) -> Floats:
-    """2 x S x S log gains for red and blue that take `exposed` to the network's `output`."""
-    size = len(blur)
-    planes = _weighted_log_ratios(output, exposed, srgb_to_camera)
-    total = 1e-6
-    red_mean, blue_mean = 0.0, 0.0
-    for y in range(size):
-        for x in range(size):
-            red_mean += planes[0, y, x]
-            blue_mean += planes[1, y, x]
-            total += planes[2, y, x]
-    red_mean, blue_mean = red_mean / total, blue_mean / total
+def fit_log_gains(
+    output: Floats, exposed: Floats, srgb_to_camera: Floats, blurs: Floats, is_finished: bool
+) -> Floats:
+    """2 x S x S log gains for red and blue that take `exposed` to the network's `output`.
 
-    blurred = _blur(planes, blur)
-    field = np.empty((2, size, size), np.float32)
-    red_red, red_blue, blue_blue = 0.0, 0.0, 0.0
-    for y in range(size):
-        for x in range(size):
-            weight = blurred[2, y, x]
-            red = (blurred[0, y, x] - red_mean * weight) / (weight + PRIOR_WEIGHT)
-            blue = (blurred[1, y, x] - blue_mean * weight) / (weight + PRIOR_WEIGHT)
-            field[0, y, x], field[1, y, x] = red, blue
-            share = planes[2, y, x] / total
-            red_red += share * red * red
-            red_blue += share * red * blue
-            blue_blue += share * blue * blue
-
-    noise = ONE_LIGHT_SPREAD * ONE_LIGHT_SPREAD
-    scale = noise / ((red_red + noise) * (blue_blue + noise) - red_blue * red_blue)
-    for y in range(size):
-        for x in range(size):
-            red, blue = field[0, y, x], field[1, y, x]
-            kept_red = red - scale * ((blue_blue + noise) * red - red_blue * blue)
-            kept_blue = blue - scale * ((red_red + noise) * blue - red_blue * red)
-            field[0, y, x] = min(max(red_mean + kept_red, -MAX_LOG_GAIN), MAX_LOG_GAIN)
-            field[1, y, x] = min(max(blue_mean + kept_blue, -MAX_LOG_GAIN), MAX_LOG_GAIN)
-    return field
+    `blurs` holds the wide and the narrow matrix.
+    """
+    size = blurs.shape[1]
+    cells = _read_cells(output.reshape(3, -1), exposed.reshape(3, -1), srgb_to_camera)
+    weight = cells[_WEIGHT]
+    red_mean, blue_mean = _centre(cells[_RED], weight), _centre(cells[_BLUE], weight)
+    _centre(cells[_GUIDE], weight)
+    field = _smooth(cells, blurs[0], blurs[1])
+    reds, blues = field[0], field[1]
+    _keep_distinct_lights(reds, blues, weight)
+    for i in range(len(weight)):
+        reds[i] += red_mean
+        blues[i] += blue_mean
+    need = (_mean_product(weight, reds, reds) + _mean_product(weight, blues, blues)) ** 2
+    scale = need / (need + BALANCED_ALREADY**4) if is_finished else 1.0
+    for channel in range(2):
+        for i in range(len(weight)):
+            field[channel, i] = min(max(scale * field[channel, i], -MAX_LOG_GAIN), MAX_LOG_GAIN)
+    return field.reshape(2, size, size)
 
 
 @allocating_helper
-def _weighted_log_ratios(output: Floats, exposed: Floats, srgb_to_camera: Floats) -> Floats:
-    """Planes of weight x red log ratio, weight x blue log ratio, and weight."""
-    size = output.shape[1]
-    floor = float32(RATIO_FLOOR)
-    planes = np.empty((3, size, size), np.float32)
-    for y in range(size):
-        for x in range(size):
-            linear = _decode(output[0, y, x]), _decode(output[1, y, x]), _decode(output[2, y, x])
-            red = _to_camera(srgb_to_camera, 0, linear)
-            green = _to_camera(srgb_to_camera, 1, linear)
-            blue = _to_camera(srgb_to_camera, 2, linear)
-            was_red, was_green, was_blue = exposed[0, y, x], exposed[1, y, x], exposed[2, y, x]
-            weight = min(red, green, blue) if min(was_red, was_green, was_blue) > 0 else ZERO
-            green_ratio = (was_green + floor) / (green + floor)
-            planes[0, y, x] = weight * math.log((red + floor) / (was_red + floor) * green_ratio)
-            planes[1, y, x] = weight * math.log((blue + floor) / (was_blue + floor) * green_ratio)
-            planes[2, y, x] = weight
-    return planes
+def _read_cells(output: Floats, exposed: Floats, srgb_to_camera: Floats) -> Floats:
+    count = output.shape[1]
+    floor, weight_floor = float32(RATIO_FLOOR), float32(WEIGHT_FLOOR)
+    cells = np.empty((5, count), np.float32)
+    total = 0.0
+    for i in range(count):
+        linear = _decode(output[0, i]), _decode(output[1, i]), _decode(output[2, i])
+        red = _to_camera(srgb_to_camera, 0, linear)
+        green = _to_camera(srgb_to_camera, 1, linear)
+        blue = _to_camera(srgb_to_camera, 2, linear)
+        was_red, was_green, was_blue = exposed[0, i], exposed[1, i], exposed[2, i]
+        green_ratio = (was_green + floor) / (green + floor)
+        cells[_RED, i] = math.log((red + floor) / (was_red + floor) * green_ratio)
+        cells[_BLUE, i] = math.log((blue + floor) / (was_blue + floor) * green_ratio)
+        cells[_GUIDE, i] = math.log(was_green + float32(GUIDE_FLOOR))
+        cells[_IS_KNOWN, i] = ONE if min(was_red, was_green, was_blue) > 0 else ZERO
+        least, most = min(red, green, blue) + weight_floor, max(red, green, blue) + weight_floor
+        cells[_WEIGHT, i] = least * least * least * least / most * cells[_IS_KNOWN, i]
+        total += cells[_WEIGHT, i]
+    scale = float32(1 / (total / count + TINY))
+    for i in range(count):
+        cells[_WEIGHT, i] *= scale
+    return cells
 
 
 @helper
 def _decode(encoded: float32) -> float32:
+    """Exact, unlike the pass's curve: the weights raise any error to the fourth power."""
     encoded = clamp(encoded)
     if encoded <= float32(0.04045):
         return encoded / float32(12.92)
@@ -94,16 +96,79 @@ def _to_camera(matrix: Floats, row: int, rgb: tuple[float32, float32, float32]) 
     return clamp(matrix[row, 0] * rgb[0] + matrix[row, 1] * rgb[1] + matrix[row, 2] * rgb[2])
 
 
+@helper
+def _centre(plane: Floats, weight: Floats) -> float32:
+    """Subtract the weighted mean, and return it."""
+    total = 0.0
+    for i in range(len(plane)):
+        total += weight[i] * plane[i]
+    mean = float32(total / len(plane))
+    for i in range(len(plane)):
+        plane[i] -= mean
+    return mean
+
+
+@helper
+def _mean_product(weight: Floats, first: Floats, second: Floats) -> float:
+    total = 0.0
+    for i in range(len(weight)):
+        total += weight[i] * first[i] * second[i]
+    return total / len(weight)
+
+
 @allocating_helper
-def _blur(planes: Floats, blur: Floats) -> Floats:
-    """blur @ plane @ blur for each plane. Numba's own matmul would need SciPy."""
+def _smooth(cells: Floats, wide: Floats, narrow: Floats) -> Floats:
+    weight, guide, is_known = cells[_WEIGHT], cells[_GUIDE], cells[_IS_KNOWN]
+    count, prior = len(weight), float32(PRIOR_WEIGHT)
+    ones = np.ones(count, np.float32)
+    wide_total, total = _blur(weight, ones, ones, wide), _blur(weight, ones, ones, narrow)
+    guides, squares = _blur(weight, guide, ones, narrow), _blur(weight, guide, guide, narrow)
+    field = np.empty((2, count), np.float32)
+    for channel in range(2):
+        rest, smooth = cells[channel], field[channel]
+        coarse = _blur(weight, rest, ones, wide)
+        for i in range(count):
+            smooth[i] = coarse[i] / (wide_total[i] + prior)
+            rest[i] -= smooth[i]
+        rests, products = _blur(weight, rest, ones, narrow), _blur(weight, rest, guide, narrow)
+        for i in range(count):
+            share = ONE / (total[i] + prior)
+            mean_rest, mean_guide = share * rests[i], share * guides[i]
+            variance = share * squares[i] - mean_guide * mean_guide + float32(EDGE_VARIANCE)
+            slope = (share * products[i] - mean_guide * mean_rest) / variance
+            smooth[i] += mean_rest + slope * (guide[i] - mean_guide) * is_known[i]
+    return field
+
+
+@helper
+def _keep_distinct_lights(reds: Floats, blues: Floats, weight: Floats) -> None:
+    unit = ONE_LIGHT_SPREAD * ONE_LIGHT_SPREAD
+    red, blue = _mean_product(weight, reds, reds) / unit, _mean_product(weight, blues, blues) / unit
+    both = _mean_product(weight, reds, blues) / unit
+    # The spread squared plus the identity, which is symmetric, and its inverse.
+    top, bottom, corner = (
+        red * red + both * both + 1,
+        blue * blue + both * both + 1,
+        both * (red + blue),
+    )
+    determinant = top * bottom - corner * corner
+    for i in range(len(weight)):
+        was_red, was_blue = reds[i], blues[i]
+        reds[i] -= (bottom * was_red - corner * was_blue) / determinant
+        blues[i] -= (top * was_blue - corner * was_red) / determinant
+
+
+@allocating_helper
+def _blur(weight: Floats, first: Floats, second: Floats, blur: Floats) -> Floats:
+    """blur @ (the three planes' product) @ blur. Numba's own matmul would need SciPy."""
     size = len(blur)
-    half_done = np.zeros((3, size, size), np.float32)
-    blurred = np.zeros((3, size, size), np.float32)
-    for plane in range(3):
-        _add_product(blur, planes[plane], half_done[plane])
-        _add_product(half_done[plane], blur, blurred[plane])
-    return blurred
+    planes = np.zeros((3, size, size), np.float32)
+    product = planes[0].reshape(-1)
+    for i in range(len(weight)):
+        product[i] = weight[i] * first[i] * second[i]
+    _add_product(blur, planes[0], planes[1])
+    _add_product(planes[1], blur, planes[2])
+    return planes[2].reshape(-1)
 
 
 @helper

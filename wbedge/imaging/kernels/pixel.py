@@ -34,6 +34,17 @@ def encode_srgb(linear: float32) -> float32:
 
 
 @helper
+def decode_srgb(encoded: float32) -> float32:
+    """The inverse curve, within 0.06 of a code."""
+    encoded = clamp(encoded)
+    curve = float32(-0.1168251) * encoded + float32(0.5265637)
+    curve = curve * encoded + float32(0.5603472)
+    curve = curve * encoded + float32(0.0284082)
+    curve = curve * encoded + float32(0.0010461)
+    return encoded * float32(1 / 12.92) if encoded < float32(0.04045) else curve
+
+
+@helper
 def balance(
     red: float32, green: float32, blue: float32, red_gain: float32, blue_gain: float32
 ) -> tuple[float32, float32, float32]:

@@ -15,7 +15,7 @@ from wbedge.imaging.kernels.rows import (
     read_binned_row,
     read_demosaiced_row,
 )
-from wbedge.imaging.kernels.unpack import MARGIN, Layout, buffer_length
+from wbedge.imaging.kernels.unpack import MARGIN, Layout, PlainLayout, buffer_length
 
 
 class View(NamedTuple):
@@ -29,7 +29,7 @@ class View(NamedTuple):
 @kernel
 def render_rows(
     frame: Bytes,
-    layout: tuple[int, int, int, int, bool, int, int],
+    layout: PlainLayout,
     levels: Floats,
     view: tuple[int, bool, bool],
     gains: Floats,
@@ -40,8 +40,8 @@ def render_rows(
 ) -> int:
     """Render rows `start` to `stop` (before any flip) into H x 3W bytes of sRGB.
 
-    `gains` is 2 x h x w, red then blue, spread bilinearly over the frame. `layout` and `view`
-    arrive as plain tuples, which Numba recognises faster. Returns the sample bits seen.
+    `gains` is 2 x h x w, red then blue, spread bilinearly over the frame. Returns the sample
+    bits seen.
     """
     named = Layout(*layout)
     length = buffer_length(named.width)

@@ -1,4 +1,4 @@
-"""Rows of linear camera RGB from any frame layout: demosaiced, binned or looked up."""
+"""Rows of linear camera RGB from any frame layout: demosaiced, binned or decoded."""
 
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from wbedge.imaging.kernels.unpack import (
     split_bayer_row,
     unpack_row,
 )
+from wbedge.imaging.kernels.whole_pixels import add_pixel_row
 
 
 class RowBuffers(NamedTuple):
@@ -92,8 +93,7 @@ def read_binned_row(
             bits |= _load_bayer_row(frame, layout, levels, row + 1, buffers)
             _add_quads(buffers.ring, row, layout, rgb)
         else:
-            unpack_row(frame[row], 3 * count, layout.packing, buffers.samples)
-            _add_pixels(buffers.samples[: 3 * count], layout.red_column, levels[0], rgb)
+            add_pixel_row(frame, layout, levels, row, buffers.samples, rgb)
     if group > 1:
         for channel in range(3):
             _average_neighbours(rgb[channel, MARGIN:], count // group, group)
@@ -127,15 +127,6 @@ def _add_quads(ring: Floats, top: int, layout: Layout, rgb: Floats) -> None:
         red[x] += reds[x]
         green[x] += HALF * (greens_by_red[x] + greens_by_blue[x])
         blue[x] += blues[x]
-
-
-@helper
-def _add_pixels(samples: Samples, red_index: int, to_linear: Floats, rgb: Floats) -> None:
-    first, green, third = rgb[red_index, MARGIN:], rgb[1, MARGIN:], rgb[2 - red_index, MARGIN:]
-    for x in range(len(samples) // 3):
-        first[x] += to_linear[samples[3 * x]]
-        green[x] += to_linear[samples[3 * x + 1]]
-        third[x] += to_linear[samples[3 * x + 2]]
 
 
 @helper

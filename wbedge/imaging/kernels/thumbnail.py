@@ -7,13 +7,13 @@ from wbedge.imaging.arrays import Bytes, Floats
 from wbedge.imaging.kernels.compiler import helper, kernel
 from wbedge.imaging.kernels.pixel import CLIP_LEVEL, ONE, ZERO
 from wbedge.imaging.kernels.rows import aligned_zeros, new_row_buffers, read_binned_row
-from wbedge.imaging.kernels.unpack import MARGIN, Layout, buffer_length
+from wbedge.imaging.kernels.unpack import MARGIN, Layout, PlainLayout, buffer_length
 
 
 @kernel
 def gather_thumbnail(
     frame: Bytes,
-    layout: tuple[int, int, int, int, bool, int, int],
+    layout: PlainLayout,
     levels: Floats,
     size: int,
     rows_per_cell: int,

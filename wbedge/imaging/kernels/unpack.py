@@ -11,7 +11,7 @@ from wbedge.imaging.kernels.compiler import helper
 
 Samples = NDArray[np.uint16]
 
-BYTE, WORD, MIPI10, MIPI12 = range(4)
+BYTE, WORD, MIPI10, MIPI12, YUYV, UYVY, NV12 = range(7)
 
 MARGIN = 16
 """Floats before a row buffer's first pixel: room for mirrored borders, and still aligned."""
@@ -25,9 +25,14 @@ class Layout(NamedTuple):
     packing: int
     shift_bits: int
     is_bayer: bool
+    is_srgb: bool
     red_row: int
     red_column: int
-    """Where red lies in the first 2x2 cell; for whole pixels, its place among the three."""
+    """Where red lies in the first 2x2 cell."""
+
+
+PlainLayout = tuple[int, int, int, int, bool, bool, int, int]
+"""How kernels receive a `Layout`: Numba recognises a plain tuple faster."""
 
 
 @helper
@@ -38,12 +43,8 @@ def buffer_length(count: int) -> int:
 
 @helper
 def unpack_row(row: Bytes, count: int, packing: int, samples: Samples) -> None:
-    """A row's first `count` samples as 16-bit words, not yet shifted. Row padding is never read."""
-    if packing == WORD:
-        words = row[: 2 * count].view(np.uint16)
-        for i in range(count):
-            samples[i] = words[i]
-    elif packing == BYTE:
+    """A Bayer row's first `count` samples as 16-bit words. Row padding is never read."""
+    if packing == BYTE:
         for i in range(count):
             samples[i] = row[i]
     elif packing == MIPI10:
