@@ -152,6 +152,7 @@ class FakePicamera2:
     def __init__(self, camera_num=0):
         self.camera_properties = {"Model": "imx219"}
         self.sensor_modes = [{"unpacked": "SRGGB10", "size": SIZE, "fps": 47.57}]
+        self.camera_controls = {"ScalerCrop": ((0, 0, 8, 8), (1544, 1168, 192, 128), None)}
         self.count = 0
         type(self).latest = self
 

@@ -86,7 +86,14 @@ def cast_deg(pixels):
 D65_MATRIX = np.array([[0.74, -0.2, -0.08], [-0.5, 1.28, 0.24], [-0.09, 0.17, 0.63]])
 
 
-def write_dng(path, samples, pattern="RGGB", black=(64,) * 4, matrices=None, orientation=1):
+def rationals(tag, values):
+    pairs = [part for value in np.ravel(values) for part in (round(value * 10000), 10000)]
+    return tag, "2i", np.size(values), pairs
+
+
+def write_dng(
+    path, samples, pattern="RGGB", black=(64,) * 4, matrices=None, orientation=1, more_tags=()
+):
     """A 10-bit DNG. `pattern` spells a square cell row by row; None means demosaiced samples."""
     import tifffile
 
@@ -95,21 +102,26 @@ def write_dng(path, samples, pattern="RGGB", black=(64,) * 4, matrices=None, ori
         (50706, "B", 4, (1, 4, 0, 0)),
         (50708, "s", 0, "Test camera"),
         (50717, "I", 1, 1023),
+        *more_tags,
     ]
     if pattern:
         side = round(len(pattern) ** 0.5)
         tags += [
             (33421, "H", 2, (side, side)),
-            (33422, "B", len(pattern), ["RGB".index(letter) for letter in pattern]),
+            (33422, "B", len(pattern), ["RGBCMY".index(letter) for letter in pattern]),
             (50713, "H", 2, (2, 2)),
             (50714, "I", 4, black),
         ]
     matrices = {21: D65_MATRIX} if matrices is None else matrices
     for index, (illuminant, matrix) in enumerate(matrices.items()):
-        pairs = [part for value in matrix.flat for part in (round(value * 10000), 10000)]
-        tags += [(50721 + index, "2i", 9, pairs), (50778 + index, "H", 1, illuminant)]
+        tags += [rationals(50721 + index, matrix), (50778 + index, "H", 1, illuminant)]
     photometric = 32803 if pattern else 34892
     options = {"planarconfig": "contig"} if samples.ndim == 3 else {}
+    if not pattern and samples.ndim == 2:
+        # tifffile refuses to write one-channel linear raw itself.
+        tifffile.imwrite(path, samples, extratags=tags, metadata=None)
+        with tifffile.TiffFile(path, mode="r+") as tiff:
+            return tiff.pages.first.tags["PhotometricInterpretation"].overwrite(photometric)
     tifffile.imwrite(
         path, samples, photometric=photometric, extratags=tags, metadata=None, **options
     )

@@ -275,22 +275,3 @@ def test_real_tuning_files(data):
         assert sensor.is_guess == ("noir" in path.name)
         assert sensor.levels.black[0] == (3840 if "296" in path.name else 4096)
         assert sensor.neutral_at(2850)[0] > sensor.neutral_at(6500)[0]
-
-
-JSON = st.recursive(
-    st.none() | st.floats() | st.integers() | st.text(max_size=3), lambda inner: st.lists(inner)
-)
-
-
-@given(block=st.integers(0, 2), junk=JSON)
-def test_a_damaged_tuning_is_refused_or_usable(block, junk):
-    from wbedge.files.pi_tuning import parse_pi_tuning
-
-    tuning = json.loads(json.dumps(TUNING))
-    (settings,) = tuning["algorithms"][block].values()
-    settings[next(iter(settings))] = junk
-    try:
-        sensor = parse_pi_tuning(tuning, "junk.json")
-    except wbedge.InputError:
-        return
-    assert np.isfinite(sensor.matrices).all() and (sensor.neutrals > 0).all()

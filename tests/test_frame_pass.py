@@ -21,7 +21,7 @@ UNITY = np.ones((2, 1, 1), np.float32)
 def render(
     frame, size, name, gains=GAINS, matrix=MATRIX, binning=1, flip="", workers=None, **layout
 ):
-    frame_pass = FramePass(describe_frames(size, name, **layout), binning, flip)
+    frame_pass = FramePass(describe_frames(size, name, **layout), None, binning, flip)
     return frame_pass.render(frame_pass.format.rows_of(frame), gains, matrix, None, workers)
 
 
@@ -62,7 +62,7 @@ def test_every_layout_of_the_same_samples_gives_the_same_bytes(width, depth, pad
     ):
         stride = rows[0].nbytes + 2 * padding
         frame_pass = FramePass(
-            describe_frames((width, 9), format, stride=stride, shift=shift), binning
+            describe_frames((width, 9), format, stride=stride, shift=shift), None, binning
         )
         frame = frame_pass.format.rows_of(pad_with_junk(rows, stride))
         picture = frame_pass.render(frame, GAINS, MATRIX)

@@ -20,14 +20,16 @@ from wbedge.errors import (
 )
 from wbedge.files import assets
 from wbedge.files.bundles import WEIGHTS, read_bundle
+from wbedge.files.profiles import write_sensor
 from wbedge.files.saved_gains import read_gains, write_gains
 from wbedge.files.sensors import read_sensor
 from wbedge.files.stills import InputOptions, find_stills
 from wbedge.files.weights import Weights, check_tensors, is_pytorch_file, read_weights
-from wbedge.imaging.frame_format import Flip, FrameFormat, Readout
-from wbedge.imaging.frame_pass import ChannelOrder, FramePass
+from wbedge.imaging.frame_format import FrameFormat
+from wbedge.imaging.frame_pass import ChannelOrder, Depth, FramePass
 from wbedge.imaging.gain_field import GainField
 from wbedge.imaging.presets import Mode
+from wbedge.imaging.readout import Flip, Readout
 from wbedge.imaging.sensor import BlackLevels, SensorProfile
 from wbedge.imaging.workers import Workers, thread_count
 from wbedge.runtime.networks import network_from_bundle, network_from_weights
@@ -62,6 +64,7 @@ __all__ = [
     "read_gains",
     "read_sensor",
     "write_gains",
+    "write_sensor",
 ]
 
 PathLike = str | os.PathLike[str]
@@ -114,19 +117,21 @@ def correct_file(
     engine: EngineName | None = None,
     bin: int = 1,
     flip: Flip = "",
+    depth: Depth | None = None,
+    readout: Readout | None = None,
     threads: int | None = None,
 ) -> Result:
     """What `wbedge correct` makes of one RAW file, dump, picture, or member of a preset set."""
     if Path(path).is_dir():
         raise InputError(f"{path} is a folder; give one file at a time")
-    options = InputOptions(_as_profile(sensor), size, format, stride, shift, black, white)
+    options = InputOptions(_as_profile(sensor), size, format, stride, shift, black, white, readout)
     (source,), _ = find_stills([Path(path)], options)
     still = source.read(options)
     with (
         closing(load_network(model, mode, engine, threads)) as network,
         closing(Workers(threads)) as workers,
     ):
-        return StillDeveloper(still, workers, bin, flip).correct(network)
+        return StillDeveloper(still, workers, bin, flip, depth or still.depth).correct(network)
 
 
 def open_stream(
@@ -142,10 +147,13 @@ def open_stream(
     fps: float | None = None,
     frames: int | None = None,
     loop: bool = False,
+    readout: Readout | None = None,
     **processing: "Unpack[Processing]",
 ) -> Stream:
     """Every frame of a clip, video or folder, or of "-" for standard input, corrected."""
-    options = InputOptions(_as_profile(sensor), size, format, stride, shift or 0, black, white)
+    options = InputOptions(
+        _as_profile(sensor), size, format, stride, shift or 0, black, white, readout
+    )
     return _stream(open_file_source(Path(path), options, fps), frames, loop, processing)
 
 
@@ -164,6 +172,7 @@ def open_camera(
     gain: float | None = None,
     flicker_hz: int | None = None,
     reconnect: bool = False,
+    readout: Readout | None = None,
     frames: int | None = None,
     **processing: "Unpack[Processing]",
 ) -> Stream:
@@ -173,7 +182,7 @@ def open_camera(
 
     layout = stride, shift, black, white
     request = CameraRequest(
-        size, format, fps, _as_profile(sensor), *layout, exposure_us, gain, flicker_hz
+        size, format, fps, _as_profile(sensor), *layout, exposure_us, gain, flicker_hz, readout
     )
     name = None if device is None else str(device)
     return _stream(CameraSource(name, request, reconnect), frames, False, processing)
@@ -205,7 +214,7 @@ def _corrector(
     threads: int | None = None,
     estimate_every: int = 1,
 ) -> Corrector:
-    frame_pass = FramePass(frame_format, bin, flip)
+    frame_pass = FramePass(frame_format, sensor, bin, flip)
     network = load_network(model, mode, engine, threads)
     return Corrector(
         network,

@@ -28,7 +28,9 @@ def make_sample(
 ) -> Sample:
     """In direct mode, presets of another size than `size` are resampled to it."""
     if mode == "guided":
-        thumbnail = FramePass(still.format).thumbnail(still.rows, preprocessing.thumbnail_size)
+        thumbnail = FramePass(still.format, still.sensor).thumbnail(
+            still.rows, preprocessing.thumbnail_size
+        )
         presets, exposed, _ = PresetMaker(still.sensor)(thumbnail.rgb, preprocessing.exposure)
         return Sample(name, presets, exposed, still)
     channels = StillDeveloper(still, Workers(1)).preset_channels()

@@ -59,14 +59,21 @@ def describe_input(format: "FrameFormat", sensor: "SensorProfile") -> str:
         return f"{size} sRGB"
     blacks = "/".join(f"{level:g}" for level in format.black)
     black = f"{format.black[0]:g}" if len(set(format.black)) == 1 else blacks
-    return f"{size} {format.pattern}, black {black}, white {format.white:g}, profile {sensor.name}"
+    line = f"{size} {format.pattern}, black {black}, white {format.white:g}, profile {sensor.name}"
+    if not sensor.flaws:
+        return line
+    state = "on" if format.locate(sensor.flaws) else "off: the crop is unknown, so give --crop"
+    return f"{line}; {sensor.flaws.describe()} {state}"
 
 
 def input_notes(format: "FrameFormat", sensor: "SensorProfile", knows_black: bool) -> list[str]:
     """What was assumed about raw frames for want of colour data."""
     if not sensor.is_guess:
         return []
-    notes = ["using a generic sensor profile; for true colour give --sensor, a DNG from the camera"]
+    notes = [
+        "using a generic sensor profile, with white estimated from the frames; for true colour "
+        "give --sensor a DNG from the camera, or run `wbedge calibrate`"
+    ]
     if not knows_black and not any(format.black):
         notes.append("taking black as 0; if the sensor has a black level, give --black")
     return notes

@@ -4,16 +4,17 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Exit, Option
 
 from wbedge.cli import console, options
-from wbedge.errors import InputError, OutputError
+from wbedge.errors import InputError, MissingExtraError, OutputError
 
 if TYPE_CHECKING:
     from wbedge.files.stills import InputOptions, StillSource
     from wbedge.imaging.arrays import Bytes
+    from wbedge.imaging.frame_pass import Depth
     from wbedge.imaging.still import Still
     from wbedge.runtime.still_outputs import Job
 
@@ -34,11 +35,13 @@ def correct(
     black: options.Black = None,
     white: options.White = None,
     sensor: options.Sensor = None,
+    crop: options.Crop = None,
     model: options.Model = None,
     mode: options.Mode = None,
     engine: options.Engine = None,
     bin: options.Bin = 1,
     flip: options.Flip = None,
+    depth: options.Depth = None,
     threads: options.Threads = None,
     report: options.Report = None,
 ) -> None:
@@ -48,7 +51,7 @@ def correct(
     from wbedge.imaging.workers import Workers
     from wbedge.runtime.still_outputs import plan_corrected
 
-    reading = options.input_options(sensor, size, format, stride, shift, black, white)
+    reading = options.input_options(sensor, size, format, stride, shift, black, white, crop)
     sources = _find(inputs, reading)
     jobs = plan_corrected(sources, output, report, [sensor, model])
     with (
@@ -57,13 +60,13 @@ def correct(
     ):
         console.say(network)
 
-        def develop(still: "Still") -> "list[Bytes]":
-            result = StillDeveloper(still, workers, bin, flip or "").correct(network)
+        def develop(still: "Still", depth: "Depth") -> "list[Bytes]":
+            result = StillDeveloper(still, workers, bin, flip or "", depth).correct(network)
             if result.status != "ok":
                 console.note(f"too {result.status} to judge its light, so balanced for daylight")
             return [result.picture]
 
-        _work_through(jobs, reading, develop, report, network.summary())
+        _work_through(jobs, reading, develop, depth, report, network.summary())
 
 
 def presets(
@@ -78,8 +81,10 @@ def presets(
     black: options.Black = None,
     white: options.White = None,
     sensor: options.Sensor = None,
+    crop: options.Crop = None,
     bin: options.Bin = 1,
     flip: options.Flip = None,
+    depth: options.Depth = None,
     threads: options.Threads = None,
     report: options.Report = None,
 ) -> None:
@@ -88,14 +93,14 @@ def presets(
     from wbedge.imaging.workers import Workers
     from wbedge.runtime.still_outputs import plan_presets
 
-    reading = options.input_options(sensor, size, format, stride, shift, black, white)
+    reading = options.input_options(sensor, size, format, stride, shift, black, white, crop)
     jobs = plan_presets(_find(inputs, reading), output, report, [sensor])
     with closing(Workers(threads)) as workers:
 
-        def develop(still: "Still") -> "list[Bytes]":
-            return StillDeveloper(still, workers, bin, flip or "").presets()
+        def develop(still: "Still", depth: "Depth") -> "list[Bytes]":
+            return StillDeveloper(still, workers, bin, flip or "", depth).presets()
 
-        _work_through(jobs, reading, develop, report, {})
+        _work_through(jobs, reading, develop, depth, report, {})
 
 
 def _find(inputs: Sequence[Path], reading: "InputOptions") -> "list[StillSource]":
@@ -107,10 +112,21 @@ def _find(inputs: Sequence[Path], reading: "InputOptions") -> "list[StillSource]
     return sources
 
 
+def _depth_for(still: "Still", outputs: Sequence[Path], asked: int | None) -> "Depth":
+    from wbedge.files.deep_pictures import DEEP_SUFFIXES
+
+    if all(path.suffix.lower() in DEEP_SUFFIXES for path in outputs):
+        return cast("Depth", still.depth if asked is None else asked)
+    if asked not in (None, 8):
+        raise OutputError(f"{outputs[0]} holds 8 bits; for --depth {asked} name it .png or .tif")
+    return 8
+
+
 def _work_through(
     jobs: "Sequence[Job]",
     reading: "InputOptions",
-    develop: "Callable[[Still], list[Bytes]]",
+    develop: "Callable[[Still, Depth], list[Bytes]]",
+    depth: int | None,
     report: Path | None,
     summary: dict[str, object],
 ) -> None:
@@ -136,8 +152,9 @@ def _work_through(
                     noted.add(note)
                     console.note(note)
             console.prepare_kernels()
-            write_pictures(dict(zip(outputs, develop(still), strict=False)))
-        except (InputError, OutputError) as error:
+            pictures = develop(still, _depth_for(still, outputs, depth))
+            write_pictures(dict(zip(outputs, pictures, strict=False)), still.exif)
+        except (InputError, MissingExtraError, OutputError) as error:
             console.error(error if source.name in str(error) else f"{source.path}: {error}")
             failed.append({"input": str(source.path), "error": str(error)})
             continue

@@ -30,6 +30,9 @@ def evaluate(
     match_exposure: Annotated[
         bool, Option(help="Give each picture the truth's mean luminance first. The paper does not.")
     ] = True,
+    profile: Annotated[
+        bool, Option(help="Give scenes their camera's colour data. Without, it is estimated.")
+    ] = True,
     threads: options.Threads = None,
     report: options.Report = None,
 ) -> None:
@@ -59,7 +62,7 @@ def evaluate(
             networks, opened.enter_context(closing(Workers(threads))), match_exposure
         )
         total = len(chosen.pairs) + 2 * sum(map(len, chosen.cameras))
-        for case in console.progress(cases_of(chosen, size), total, "image"):
+        for case in console.progress(cases_of(chosen, size, profile), total, "image"):
             evaluation.add(case)
     if not evaluation.rows:
         raise InputError(
@@ -68,7 +71,12 @@ def evaluate(
     groups = evaluation.summary()
     for name, group in groups.items():
         _show(name, group)
-    figures = {"split": split, "exposure_matched": match_exposure, "groups": groups}
+    figures = {
+        "split": split,
+        "exposure_matched": match_exposure,
+        "profile": profile,
+        "groups": groups,
+    }
     figures["models"] = [network.summary() for network in networks]
     write_table(table, evaluation.rows)
     write_sheet(sheet, evaluation.worst())

@@ -29,6 +29,7 @@ def explain(
     black: options.Black = None,
     white: options.White = None,
     sensor: options.Sensor = None,
+    crop: options.Crop = None,
     model: options.Model = None,
     mode: options.Mode = None,
     engine: options.Engine = None,
@@ -41,14 +42,14 @@ def explain(
     from wbedge.evaluation import explanation
     from wbedge.files.figures import write_figure
     from wbedge.files.outputs import check_outputs, names_folder, write_json
-    from wbedge.files.pictures import read_picture
+    from wbedge.files.pictures import read_codes
     from wbedge.files.stills import find_stills
     from wbedge.imaging.workers import Workers
 
     pixels = [_parse_pixel(text) for text in pixel or ()]
     if len(pixels) > explanation.MOST_PIXELS:
         raise InputError(f"give --pixel at most {explanation.MOST_PIXELS} times")
-    reading = options.input_options(sensor, size, format, stride, shift, black, white)
+    reading = options.input_options(sensor, size, format, stride, shift, black, white, crop)
     (source, *others), _ = find_stills([input], reading)
     if others:
         raise InputError(f"{input} holds {len(others) + 1} inputs; name one of its files")
@@ -66,12 +67,9 @@ def explain(
         console.prepare_kernels()
         developer = StillDeveloper(still, workers)
         presets, result = developer.presets(), developer.correct(network, as_bright_as_presets=True)
-    true_pixels = None
-    if truth:
-        picture = read_picture(truth)
-        true_pixels = picture.rows.reshape(picture.format.height, -1, 3)
-        if true_pixels.shape[:2] != result.picture.shape[:2]:
-            raise InputError(f"{truth} is not the size of {source.path}; give a truth that is")
+    true_pixels = read_codes(truth) if truth else None
+    if true_pixels is not None and true_pixels.shape[:2] != result.picture.shape[:2]:
+        raise InputError(f"{truth} is not the size of {source.path}; give a truth that is")
     figure, figures = explanation.explain(presets, result, true_pixels, pixels)
     write_figure(path, figure)
     console.say(f"wrote {path}")

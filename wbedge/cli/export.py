@@ -41,6 +41,7 @@ def export(
     black: options.Black = None,
     white: options.White = None,
     sensor: options.Sensor = None,
+    crop: options.Crop = None,
     report: options.Report = None,
 ) -> None:
     """Write a bundle: one folder that runs, and proves itself, on a board without PyTorch."""
@@ -55,7 +56,9 @@ def export(
     path = output or Path(f"wbedge-{target}-{precision}")
     if data and precision != "int8":
         raise InputError(f"--data calibrates INT8, not {precision}; add --precision int8")
-    reading = options.input_options(sensor, format and size, format, stride, shift, black, white)
+    reading = options.input_options(
+        sensor, format and size, format, stride, shift, black, white, crop
+    )
     frames = user_frames(data, reading) if data else ()
     check_outputs([report], [model, sensor, *(data or ()), *(path / n for n in (*FILES, MANIFEST))])
     weights = load_weights(model, mode)

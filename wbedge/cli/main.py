@@ -9,6 +9,7 @@ import typer
 
 import wbedge
 from wbedge.cli import (
+    calibrate,
     console,
     correct,
     demo,
@@ -44,6 +45,7 @@ for command in (
     devices.devices,
 ):
     app.command()(command)
+app.command(cls=calibrate.ListsOfFiles)(calibrate.calibrate)
 
 
 def _print_version(asked: bool) -> None:

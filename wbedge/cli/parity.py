@@ -26,6 +26,7 @@ def parity(
     black: options.Black = None,
     white: options.White = None,
     sensor: options.Sensor = None,
+    crop: options.Crop = None,
     threads: options.Threads = None,
     report: options.Report = None,
 ) -> None:
@@ -44,7 +45,7 @@ def parity(
     check_outputs([report], [bundle, sensor, *(data or ())])
     references, source = read_references(opened), manifest.provenance.get("references")
     if data:
-        reading = options.input_options(sensor, size, format, stride, shift, black, white)
+        reading = options.input_options(sensor, size, format, stride, shift, black, white, crop)
         samples = (
             make_sample(name, still, manifest.mode, manifest.preprocessing, manifest.input_size)
             for name, still in user_frames(data, reading)

@@ -33,6 +33,7 @@ def run(
     black: options.Black = None,
     white: options.White = None,
     sensor: options.Sensor = None,
+    crop: options.Crop = None,
     model: options.Model = None,
     mode: options.Mode = None,
     engine: options.Engine = None,
@@ -50,6 +51,7 @@ def run(
     gains: own.Gains = None,
     lock_after: own.LockAfter = None,
     save_gains: own.SaveGains = None,
+    save_sensor: own.SaveSensor = None,
     segment: own.Segment = None,
     bitrate: own.Bitrate = None,
     preview: own.Preview = False,
@@ -80,6 +82,7 @@ def run(
         **{"black": black, "white": white, "sensor": sensor, "fps": fps, "frames": frames},
         **{"model": model, "mode": mode, "engine": engine, "threads": threads},
         **{"bin": bin, "flip": flip or "", "estimate_every": estimate_every, "shift": shift},
+        "readout": options.parse_crop(crop),
     }
     with ExitStack() as opened:
         server = None
@@ -99,9 +102,11 @@ def run(
             corrector.check_guided()
         if field:
             corrector.lock(field)
+        if save_sensor:
+            corrector.estimated_sensor()
 
         guard = OutputGuard([*stream.source.files, sensor, model, gains])
-        for path in filter(None, (report, save_gains)):
+        for path in filter(None, (report, save_gains, save_sensor)):
             guard.check(path)
         settings = OutputSettings(
             *(stream.source.fps, corrector.workers.count, stream.is_live, stream.length == 1),
@@ -121,6 +126,12 @@ def run(
             # Gains are worth keeping when the camera fails too.
             if save_gains and stream.delivered:
                 api.write_gains(save_gains, corrector.gain_field())
+            if save_sensor and vitals.statuses["ok"]:
+                api.write_sensor(save_sensor, corrector.estimated_sensor())
+        if save_sensor and not vitals.statuses["ok"]:
+            raise InputError(
+                f"no frame could be judged, so {save_sensor} was not written; give light"
+            )
         figures = run_messages.conclude(stream, vitals, time.perf_counter() - started, outputs)
         if report:
             write_json(report, figures)

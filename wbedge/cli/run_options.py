@@ -47,6 +47,9 @@ LockAfter = Annotated[
     float | None, Option(min=0, metavar="SECONDS", help="Lock the gain field after this long.")
 ]
 SaveGains = Annotated[Path | None, Option(help="Save the last gain field to this JSON file.")]
+SaveSensor = Annotated[
+    Path | None, Option(help="Save what was learnt of a sensor with no profile to this JSON file.")
+]
 Segment = Annotated[
     float | None, Option(metavar="SECONDS", help="Start a new recording this often.")
 ]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from wbedge.imaging.arrays import Bytes
+from wbedge.imaging.arrays import Bytes, to_eight_bits
 from wbedge.imaging.colour import MID_GREY, SRGB_TO_XYZ, decode_srgb
 
 _EXTRA_CLIPPED_SHARE = 0.008
@@ -18,7 +18,7 @@ def gain_toward_mid_grey(picture: Bytes) -> float:
     """Brightens an sRGB picture's mean toward mid-grey while clipping at most 1% more of it."""
     # An odd step sees every site of the mosaic.
     step = math.isqrt(picture.size // (3 * _SAMPLE_PIXELS)) | 1
-    red, green, blue = picture[::step, ::step].reshape(-1, 3).T
+    red, green, blue = to_eight_bits(picture[::step, ::step]).reshape(-1, 3).T
     means = [
         np.bincount(codes, minlength=257) @ _LINEAR / len(codes) for codes in (red, green, blue)
     ]

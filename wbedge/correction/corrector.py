@@ -1,7 +1,7 @@
 """Frames of one format in, corrected pictures out."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -12,12 +12,13 @@ from wbedge.correction.network import Network
 from wbedge.correction.smoothing import FieldSmoother
 from wbedge.errors import InputError
 from wbedge.imaging.arrays import Bytes, Floats
-from wbedge.imaging.field import matrix_for_gains
-from wbedge.imaging.frame_format import Flip, Frame, FrameFormat
+from wbedge.imaging.field import kelvin_for_gains
+from wbedge.imaging.frame_format import Frame, FrameFormat
 from wbedge.imaging.frame_pass import ChannelOrder, FramePass
 from wbedge.imaging.gain_field import GainField
 from wbedge.imaging.orientation import flip_view
-from wbedge.imaging.sensor import SensorProfile
+from wbedge.imaging.readout import Flip
+from wbedge.imaging.sensor import Levels, SensorProfile
 from wbedge.imaging.stopwatch import NO_STOPWATCH, Stopwatch
 from wbedge.imaging.workers import Workers
 
@@ -94,6 +95,13 @@ class Corrector:
         locked = self._locked
         return GainField(self._gains if locked is None else locked, self.format.is_srgb)
 
+    def estimated_sensor(self) -> SensorProfile:
+        """The profile that the frames so far suggest, for a sensor that came without one."""
+        self.check_guided()
+        if not (tracker := self._estimator.tint_tracker):
+            raise InputError("only raw frames with no --sensor have a profile to estimate")
+        return replace(tracker.profile(), levels=Levels(self.format.black, self.format.white))
+
     def lock(self, field: GainField | None = None) -> None:
         """Hold `field`, or else the latest gains, until `unlock`. Any thread may call these."""
         self.check_guided()
@@ -125,7 +133,7 @@ class Corrector:
         self._smoother.reset()
         self._gains: Floats = np.exp(self._estimator.daylight)
         self._frames_seen = 0
-        self._brightness = 0.0
+        self._estimator.reset()
         self._status: Status = "ok"
 
     def estimate(
@@ -146,8 +154,7 @@ class Corrector:
             return Estimate(locked, self._status)
         log_gains = None
         if is_due:
-            reading = self._estimator(rows, self._brightness, stopwatch)
-            self._status, log_gains, self._brightness = reading
+            self._status, log_gains = self._estimator(rows, stopwatch)
         if self._status == "ok":
             self._gains = np.exp(self._smoother.update(log_gains, time_s))
         stopwatch.lap("smoothing")
@@ -172,8 +179,9 @@ class Corrector:
             direct.fuse(self.network, presets, self.workers, out[..., self._channels])
             stopwatch.lap("network")
             return Result(out, None, estimate.status)
-        matrix = exposure_gain * matrix_for_gains(self.sensor, estimate.gains)[self._channels]
-        picture = self._pass.render(rows, estimate.gains, matrix, out, workers)
+        kelvin = kelvin_for_gains(self.sensor, estimate.gains)
+        matrix = exposure_gain * self.sensor.matrix_at(kelvin)[self._channels]
+        picture = self._pass.render(rows, estimate.gains, matrix, out, workers, kelvin)
         field = np.ones((*estimate.gains.shape[1:], 3), np.float32)
         flip_view(field, self._pass.flip)[..., ::2] = estimate.gains.transpose(1, 2, 0)
         stopwatch.lap("render")
@@ -181,7 +189,9 @@ class Corrector:
 
     def check_guided(self) -> None:
         if self.network.mode == "direct":
-            raise InputError("direct mode has no gain field to lock or save; use guided mode")
+            raise InputError(
+                "direct mode has no gain field to lock, save or learn from; use guided mode"
+            )
 
     def close(self) -> None:
         self.workers.close()

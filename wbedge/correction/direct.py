@@ -37,7 +37,7 @@ def render_presets(
     workers: Workers | None,
 ) -> Bytes:
     """All five as the network's 15 x H x W channels."""
-    presets = np.empty((len(PRESET_KELVINS), 3, *frame_pass.shape[:2]), np.uint8)
+    presets = np.empty((len(PRESET_KELVINS), 3, *frame_pass.shape[:2]), frame_pass.dtype)
     for planes, kelvin in zip(presets, PRESET_KELVINS.values(), strict=True):
         preset = render_preset(frame_pass, rows, sensor, kelvin, exposure_gain, workers)
         planes[:] = preset.transpose(2, 0, 1)

@@ -1,11 +1,12 @@
-"""From one frame to its gain field: thumbnail, presets, network, fit. Nothing is remembered."""
+"""From one frame to its gain field: thumbnail, presets, network, fit."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
 from wbedge.correction.network import Network
+from wbedge.correction.self_calibration import TintTracker
 from wbedge.errors import ModelError
 from wbedge.imaging.arrays import Bytes, Floats
 from wbedge.imaging.field import FieldFitter
@@ -22,14 +23,7 @@ _DIM_MEAN = 0.004
 _SUDDEN_DIMMING = 8
 """A dim frame is mostly noise, so it is judged only where there has been nothing much better."""
 _MOST_CLIPPED_SHARE = 0.97
-
-
-class Reading(NamedTuple):
-    status: Status
-    log_gains: Floats | None
-    """For red and blue, 2 x S x S, if the status is ok."""
-    brightness: float
-    """The mean of the latest frame that could be judged."""
+_ROUNDS_TO_FIND_A_TINT = 3
 
 
 class LightEstimator:
@@ -40,24 +34,46 @@ class LightEstimator:
         self._fit = FieldFitter(self._presets)
         size = network.preprocessing.thumbnail_size
         self.daylight = np.tile(np.log(self._presets.daylight_gains[::2, None, None]), (size, size))
+        self.tint_tracker = TintTracker(sensor) if sensor.is_guess else None
+        self.reset()
+
+    def reset(self) -> None:
+        self._judged_brightness = 0.0
+        if self.tint_tracker:
+            self.tint_tracker.reset()
 
     def __call__(
-        self, rows: Bytes, last_brightness: float, stopwatch: Stopwatch = NO_STOPWATCH
-    ) -> Reading:
-        preprocessing = self._network.preprocessing
-        thumbnail = self._frame_pass.thumbnail(rows, preprocessing.thumbnail_size)
+        self, rows: Bytes, stopwatch: Stopwatch = NO_STOPWATCH
+    ) -> tuple[Status, Floats | None]:
+        """Log gains for red and blue, 2 x S x S, if the frame's status is ok."""
+        thumbnail = self._frame_pass.thumbnail(rows, self._network.preprocessing.thumbnail_size)
         stopwatch.lap("thumbnail")
         brightness = float(thumbnail.rgb.sum()) / thumbnail.rgb.size
         if thumbnail.clipped_share > _MOST_CLIPPED_SHARE:
-            return Reading("blown", None, last_brightness)
-        if brightness <= max(min(last_brightness / _SUDDEN_DIMMING, _DIM_MEAN), _DARKEST_MEAN):
-            return Reading("dark", None, last_brightness)
-        inputs = self._presets(thumbnail.rgb, preprocessing.exposure)
+            return "blown", None
+        if brightness <= max(
+            min(self._judged_brightness / _SUDDEN_DIMMING, _DIM_MEAN), _DARKEST_MEAN
+        ):
+            return "dark", None
+        is_first, self._judged_brightness = not self._judged_brightness, brightness
+        if self.tint_tracker:
+            self.tint_tracker.look_at(thumbnail.rgb)
+            # Later frames each take one more round, so only the first has several.
+            for _ in range(_ROUNDS_TO_FIND_A_TINT if is_first else 0):
+                self._log_gains(thumbnail.rgb, NO_STOPWATCH)
+        return "ok", self._log_gains(thumbnail.rgb, stopwatch)
+
+    def _log_gains(self, thumbnail: Floats, stopwatch: Stopwatch) -> Floats:
+        tracker = self.tint_tracker
+        exposure = self._network.preprocessing.exposure
+        inputs = self._presets(thumbnail, exposure, tracker.tint if tracker else 0)
         stopwatch.lap("presets")
         output = self._network.engine.run(inputs.presets[None])[0]
         stopwatch.lap("network")
         if not math.isfinite(output.sum()):
             raise ModelError(f"{self._network.name} gave NaN; check it with `wbedge parity`")
         log_gains = self._fit(output, inputs)
+        if tracker:
+            tracker.learn(log_gains, inputs)
         stopwatch.lap("field")
-        return Reading("ok", log_gains, brightness)
+        return log_gains

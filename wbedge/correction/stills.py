@@ -3,17 +3,16 @@
 from functools import cached_property
 
 import numpy as np
-from PIL import Image
 
 from wbedge.correction import direct
 from wbedge.correction.brightness import gain_toward_mid_grey
 from wbedge.correction.corrector import Corrector, Result
 from wbedge.correction.network import Network
-from wbedge.imaging.arrays import Bytes
-from wbedge.imaging.frame_format import Flip
-from wbedge.imaging.frame_pass import FramePass
+from wbedge.imaging.arrays import Bytes, at_depth
+from wbedge.imaging.frame_pass import Depth, FramePass
 from wbedge.imaging.orientation import flip_view
 from wbedge.imaging.presets import PRESET_KELVINS
+from wbedge.imaging.readout import Flip
 from wbedge.imaging.sensor import DAYLIGHT_KELVIN
 from wbedge.imaging.still import Still
 from wbedge.imaging.workers import Workers
@@ -22,17 +21,21 @@ from wbedge.imaging.workers import Workers
 class StillDeveloper:
     """Makes upright H x W x 3 sRGB pictures of one still; x 4 where it has transparency."""
 
-    def __init__(self, still: Still, workers: Workers, binning: int = 1, flip: Flip = "") -> None:
+    def __init__(
+        self, still: Still, workers: Workers, binning: int = 1, flip: Flip = "", depth: Depth = 8
+    ) -> None:
         self._still = still
         self._workers = workers
         self._binning = binning
-        self._pass = FramePass(still.format, binning, still.orientation.frame_flip(flip))
+        self._pass = FramePass(
+            still.format, still.sensor, binning, still.orientation.frame_flip(flip), depth
+        )
 
     def correct(self, network: Network, as_bright_as_presets: bool = False) -> Result:
         still = self._still
         corrector = Corrector(network, still.sensor, self._pass, self._workers)
         if network.mode == "direct":
-            picture = np.empty(self._pass.shape, np.uint8)
+            picture = np.empty(self._pass.shape, self._pass.dtype)
             direct.fuse(network, self.preset_channels(), self._workers, picture)
             return Result(self._finish(picture), None, "ok")
         estimate = corrector.estimate(still.rows)
@@ -53,7 +56,8 @@ class StillDeveloper:
         """The network's 15 x H x W input, before any turning upright."""
         still = self._still
         if still.presets is not None and self._binning == 1:
-            return flip_view(still.presets.transpose(1, 2, 0), self._pass.flip).transpose(2, 0, 1)
+            presets = at_depth(still.presets, self._pass.dtype)
+            return flip_view(presets.transpose(1, 2, 0), self._pass.flip).transpose(2, 0, 1)
         if still.presets is not None:
             pictures = still.presets.reshape(-1, 3, *still.presets.shape[1:]).transpose(0, 2, 3, 1)
             return np.concatenate([self._in_daylight(p).transpose(2, 0, 1) for p in pictures])
@@ -76,6 +80,8 @@ class StillDeveloper:
         still = self._still
         height, width, _ = picture.shape
         if still.alpha is not None:
-            alpha = np.asarray(Image.fromarray(still.alpha).reduce(self._binning))[:height, :width]
+            step, alpha = self._binning, at_depth(still.alpha, picture.dtype)
+            blocks = alpha[: height * step, : width * step].reshape(height, step, width, step)
+            alpha = blocks.mean(axis=(1, 3)).round().astype(picture.dtype) if step > 1 else alpha
             picture = np.dstack([picture, flip_view(alpha, self._pass.flip)])
         return still.orientation.finish(picture)

@@ -26,7 +26,7 @@ def fuse_in_tiles(
     workers: Workers,
     out: np.ndarray,
 ) -> None:
-    """Fill 3 x H x W `out` from 15 x H x W `presets`. Each is uint8 codes or floats in 0..1."""
+    """Fill 3 x H x W `out` from 15 x H x W `presets`. Each is integer codes or floats in 0..1."""
     _, height, width = presets.shape
     tiles = [
         _Tile(slice(top, min(top + TILE_SIDE, height)), slice(left, min(left + TILE_SIDE, width)))
@@ -53,13 +53,15 @@ def fuse_in_tiles(
 
 def as_unit_floats(presets: np.ndarray) -> Floats:
     floats = np.ascontiguousarray(presets, np.float32)
-    if presets.dtype == np.uint8:
-        floats /= np.float32(255)
+    if presets.dtype.kind == "u":
+        floats /= np.float32(np.iinfo(presets.dtype).max)
     return floats
 
 
 def store(fused: Floats, out: np.ndarray) -> None:
-    out[...] = fused * np.float32(255) + np.float32(0.5) if out.dtype == np.uint8 else fused
+    if out.dtype.kind == "u":
+        fused = fused * np.float32(np.iinfo(out.dtype).max) + np.float32(0.5)
+    out[...] = fused
 
 
 def _with_halo(presets: np.ndarray, tile: _Tile, halo: int) -> tuple[Floats, _Tile]:

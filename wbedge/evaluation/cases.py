@@ -11,6 +11,7 @@ from wbedge.files.paired_sets import PairedSet, read_pair
 from wbedge.files.scenes import CameraScenes
 from wbedge.imaging.arrays import Bytes, Doubles
 from wbedge.imaging.colour import decode_srgb, encode_srgb
+from wbedge.imaging.sensor import generic_sensor
 from wbedge.imaging.still import Still, linear_still
 
 ONE_LIGHT, TWO_LIGHTS, PRESET_SETS = "scenes, one light", "scenes, two lights", "preset sets"
@@ -31,7 +32,7 @@ class Case:
     """H x W; false where a chart is masked."""
 
 
-def cases_of(data: DataSet, resize: tuple[int, int] | None = None) -> Iterator[Case]:
+def cases_of(data: DataSet, resize: tuple[int, int] | None, has_profile: bool) -> Iterator[Case]:
     """Scenes that are nearly all masked are left out."""
     for pair in data.pairs:
         if (case := paired_case(pair, resize)).is_known.any():
@@ -42,7 +43,7 @@ def cases_of(data: DataSet, resize: tuple[int, int] | None = None) -> Iterator[C
             for index, light in enumerate(camera.lights):
                 if camera.sqrt_rgb[index].all(axis=2).mean() >= _LEAST_KNOWN_SHARE:
                     lights = light if group == ONE_LIGHT else _two_lights(camera, light, rng)
-                    yield _scene_case(group, camera, index, lights)
+                    yield _scene_case(group, camera, index, lights, has_profile)
 
 
 def paired_case(pair: PairedSet, resize: tuple[int, int] | None = None) -> Case:
@@ -51,7 +52,9 @@ def paired_case(pair: PairedSet, resize: tuple[int, int] | None = None) -> Case:
     return Case(PRESET_SETS, pair.name, still, linear, truth, truth.any(axis=2))
 
 
-def _scene_case(group: str, camera: CameraScenes, index: int, lights: np.ndarray) -> Case:
+def _scene_case(
+    group: str, camera: CameraScenes, index: int, lights: np.ndarray, has_profile: bool
+) -> Case:
     scene, sensor = camera.balanced(index), camera.sensor
     is_known = scene.min(axis=2) > 0
     scene = scene * 0.9 / np.quantile(np.maximum(scene, scene * lights).max(axis=2), 0.99)
@@ -60,7 +63,14 @@ def _scene_case(group: str, camera: CameraScenes, index: int, lights: np.ndarray
     matrix = sensor.matrix_at(sensor.kelvin_of(1 / red, 1 / blue))
     truth = np.round(255 * encode_srgb(np.minimum(scene, 1) @ matrix.T)).astype(np.uint8)
     name = f"{camera.name}/{camera.scene_names[index]}"
-    return Case(group, name, linear_still(frame, sensor), frame, truth, is_known)
+    return Case(
+        group,
+        name,
+        linear_still(frame, sensor if has_profile else generic_sensor()),
+        frame,
+        truth,
+        is_known,
+    )
 
 
 def _two_lights(camera: CameraScenes, own: np.ndarray, rng: Generator) -> np.ndarray:

@@ -30,13 +30,15 @@ def presets_of(case: Case) -> Bytes:
     still = case.still
     if still.presets is not None:
         return still.presets
-    return direct.render_presets(FramePass(still.format), still.rows, still.sensor, 1, None)
+    return direct.render_presets(
+        FramePass(still.format, still.sensor), still.rows, still.sensor, 1, None
+    )
 
 
 def run_model(network: Network, case: Case, presets: Bytes, workers: Workers) -> Bytes:
     still = case.still
     if network.mode == "guided":
-        corrector = Corrector(network, still.sensor, FramePass(still.format), workers)
+        corrector = Corrector(network, still.sensor, FramePass(still.format, still.sensor), workers)
         return corrector.correct(still.rows).picture
     picture = np.empty_like(case.truth)
     direct.fuse(network, presets, workers, picture)
@@ -69,7 +71,9 @@ def best_blend(presets: Bytes, truth: Bytes) -> Doubles:
 def _balanced_for(light: Doubles, case: Case) -> Bytes:
     still = case.still
     gains = ((light[1] + 1e-6) / (light[::2, None, None] + 1e-6)).astype(np.float32)
-    return FramePass(still.format).render(still.rows, gains, matrix_for_gains(still.sensor, gains))
+    return FramePass(still.format, still.sensor).render(
+        still.rows, gains, matrix_for_gains(still.sensor, gains)
+    )
 
 
 def _best_light(case: Case) -> Doubles:

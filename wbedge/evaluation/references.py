@@ -30,8 +30,7 @@ def encode_references(references: Sequence[Reference]) -> bytes:
     for index, (sample, output) in enumerate(references):
         arrays |= {f"presets_{index}": sample.presets, f"output_{index}": output}
         if still := sample.still:
-            frame = still.rows.view(np.uint16).reshape(still.format.height, -1, 3)
-            arrays |= {f"exposed_{index}": sample.exposed, f"frame_{index}": frame}
+            arrays |= {f"exposed_{index}": sample.exposed, f"frame_{index}": still.pixels}
             arrays |= {table: getattr(still.sensor, table) for table in _SENSOR_TABLES}
     buffer = io.BytesIO()
     np.savez_compressed(buffer, **arrays)

@@ -65,7 +65,9 @@ def _shrink(sample: Sample) -> Sample:
     """Judge the final picture on a thumbnail, so that large frames need not stay in memory."""
     if sample.still is None:
         return sample
-    thumbnail = FramePass(sample.still.format).thumbnail(sample.still.rows, len(sample.presets[0]))
+    thumbnail = FramePass(sample.still.format, sample.still.sensor).thumbnail(
+        sample.still.rows, len(sample.presets[0])
+    )
     return replace(
         sample, still=linear_still(thumbnail.rgb.transpose(1, 2, 0), sample.still.sensor)
     )

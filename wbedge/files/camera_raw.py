@@ -3,19 +3,21 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wbedge.errors import InputError, MissingExtraError
-from wbedge.files.dng_colour import read_dng_matrices
+from wbedge.files.dng_colour import read_dng_sensor
+from wbedge.files.exif import exif_of_raw
 from wbedge.files.inputs import input_errors
-from wbedge.imaging.arrays import Doubles
-from wbedge.imaging.colour import XYZ_TO_SRGB
+from wbedge.imaging.colour import SRGB_TO_XYZ, XYZ_TO_SRGB
 from wbedge.imaging.format_names import PixelFormat, describe_frames
-from wbedge.imaging.frame_format import BAYER_ORDERS, FLIPS, Packing, Pattern, Readout, check_size
+from wbedge.imaging.frame_format import BAYER_ORDERS, Packing, Pattern, check_size
 from wbedge.imaging.orientation import Orientation
+from wbedge.imaging.readout import FLIPS, Readout
 from wbedge.imaging.sensor import D65_KELVIN, BlackLevels, Levels, SensorProfile, generic_sensor
 from wbedge.imaging.still import Still
 
@@ -30,17 +32,21 @@ _HEADERLESS_HINT = "If it is a headerless frame, give --size WxH and --format (s
 _TRANSPOSE_BIT = 4
 
 
-def read_camera_raw(path: Path, black: float | BlackLevels | None, white: float | None) -> Still:
+def read_camera_raw(
+    path: Path,
+    black: float | BlackLevels | None = None,
+    white: float | None = None,
+    readout: Readout | None = None,
+) -> Still:
     """`black` and `white` override the file's levels."""
     with _opened(path) as raw:
-        sizes = raw.sizes
-        matrices = _matrices(raw, path)
+        sizes, sensor = raw.sizes, _sensor(raw, path)
         if order := _bayer_order(raw):
             pixels = raw.raw_image_visible.copy()
             pattern: Pattern = order
             levels, pixel_aspect = _levels(raw), sizes.pixel_aspect
         else:
-            pixels = _demosaic(raw, path, black, white)
+            pixels = _demosaic(raw, black, white)
             # LibRaw has applied levels and squared the pixels.
             pattern, levels, black, white, pixel_aspect = "LINEAR", None, None, None, 1.0
     height, width = pixels.shape[:2]
@@ -49,23 +55,23 @@ def read_camera_raw(path: Path, black: float | BlackLevels | None, white: float 
         PixelFormat(pattern, 16, Packing.WORD),
         black=levels.black if levels and black is None else black,
         white=levels.white if levels and white is None else white,
-        readout=Readout(crop=(sizes.left_margin, sizes.top_margin, width, height)),
+        readout=readout,
     )
-    return Still(
-        format.rows_of(pixels),
-        format,
-        SensorProfile.from_matrices(path.name, matrices) if matrices else generic_sensor(),
-        Orientation(FLIPS[sizes.flip % 4], bool(sizes.flip & _TRANSPOSE_BIT), pixel_aspect),
+    orientation = Orientation(
+        FLIPS[sizes.flip % 4], bool(sizes.flip & _TRANSPOSE_BIT), pixel_aspect
     )
+    return Still(format.rows_of(pixels), format, sensor, orientation, exif=exif_of_raw(path))
 
 
 def read_raw_sensor(path: Path) -> SensorProfile:
-    """The colour data and levels of the camera that took a RAW or DNG file."""
+    """The colour data, shading and levels of the camera that took a RAW or DNG file."""
     with _opened(path) as raw:
-        matrices = _matrices(raw, path)
-        if not matrices:
-            raise InputError(f"{path} holds no colour matrix; give --sensor a file that does")
-        return SensorProfile.from_matrices(path.name, matrices, _levels(raw))
+        sensor = _sensor(raw, path)
+        if sensor.is_guess or _has_four_colours(raw):
+            raise InputError(
+                f"{path} holds no colour matrix for RGB; give --sensor a file that does"
+            )
+        return replace(sensor, levels=_levels(raw))
 
 
 @contextmanager
@@ -85,8 +91,10 @@ def _opened(path: Path) -> Iterator[Any]:
         # One more byte defeats the guess and leaves real headers alone.
         with rawpy.RawPy() as raw:
             raw.open_buffer(io.BytesIO(data if has_raw_suffix else data + b"\0"))
+            check_size(raw.sizes.raw_width, raw.sizes.raw_height)
             raw.unpack()
-            check_size(raw.sizes.width, raw.sizes.height)
+            if raw.num_colors == 1:
+                raise InputError(f"{path} is from a monochrome sensor; wbedge needs colour")
             yield raw
     except rawpy.LibRawError as cause:
         if has_raw_suffix:
@@ -109,6 +117,9 @@ def _bayer_order(raw: Any) -> Pattern | None:
     # An X-Trans cell can start like a Bayer one, and `color_desc` only names the indices.
     if raw.raw_pattern is None or raw.raw_pattern.shape != (2, 2):
         return None
+    # A Super CCD's mosaic lies at 45 degrees, and LibRaw gives it a larger, turned size.
+    if raw.raw_image_visible.shape != (raw.sizes.height, raw.sizes.width):
+        return None
     letters = "".join(chr(raw.color_desc[index]) for index in _cell(raw))
     return next((order for order in BAYER_ORDERS if order == letters), None)
 
@@ -124,36 +135,52 @@ def _levels(raw: Any) -> Levels:
     return Levels((by_site[0], by_site[1], by_site[2], by_site[3]), white)
 
 
-def _demosaic(
-    raw: Any, path: Path, black: float | BlackLevels | None, white: float | None
-) -> np.ndarray:
-    """Linear camera RGB from 0 to 65535, for X-Trans sensors and linear DNGs."""
+def _has_four_colours(raw: Any) -> bool:
+    return bool(raw.num_colors == 4 and raw.color_desc != b"RGBG")
+
+
+def _demosaic(raw: Any, black: float | BlackLevels | None, white: float | None) -> np.ndarray:
+    """Linear RGB from 0 to 65535, for sensors that are not Bayer and for linear DNGs.
+
+    It is the camera's own RGB. Four colours have none, so they become sRGB balanced for daylight.
+    """
     import rawpy
 
-    if raw.num_colors != 3 or not raw.color_desc.startswith(b"RGB"):
-        kind = "monochrome" if raw.num_colors == 1 else f"four-colour ({raw.color_desc.decode()})"
-        raise InputError(f"{path} is from a {kind} sensor; wbedge needs red, green and blue")
+    is_converted = _has_four_colours(raw)
     pixels: np.ndarray = raw.postprocess(
         output_color=rawpy.ColorSpace.raw,
         output_bps=16,
         gamma=(1, 1),
-        user_wb=[1, 1, 1, 1],
+        user_wb=raw.daylight_whitebalance if is_converted else [1, 1, 1, 1],
         user_flip=0,
         user_black=None if black is None else round(float(np.mean(black))),
         user_sat=None if white is None else round(white),
         no_auto_bright=True,
         adjust_maximum_thr=0,
     )
-    return pixels
+    if not is_converted:
+        return pixels[..., :3]
+    # LibRaw itself leaves a four-colour DNG unconverted.
+    to_srgb = raw.color_matrix
+    if (to_camera := raw.rgb_xyz_matrix @ SRGB_TO_XYZ).any():
+        to_srgb = np.linalg.pinv(to_camera / to_camera.sum(axis=1, keepdims=True))
+    return np.asarray((pixels @ to_srgb.T.astype(np.float32)).clip(0, 65535).round(), np.uint16)
 
 
-def _matrices(raw: Any, path: Path) -> dict[float, Doubles]:
-    """XYZ to camera by kelvin. LibRaw leaves each of its two matrices zero for some cameras."""
-    if matrices := read_dng_matrices(path):
-        return matrices
-    if (xyz_to_camera := raw.rgb_xyz_matrix[:3]).any():
-        return {D65_KELVIN: xyz_to_camera}
+def _sensor(raw: Any, path: Path) -> SensorProfile:
+    """LibRaw leaves each of its two matrices zero for some cameras."""
+    if _has_four_colours(raw):
+        if not (raw.color_matrix.any() or raw.rgb_xyz_matrix.any()):
+            raise InputError(f"{path} has four colours and no matrix for them; convert it to DNG")
+        return SensorProfile.from_matrices(path.name, {D65_KELVIN: XYZ_TO_SRGB})
+    own = read_dng_sensor(path, (raw.sizes.width, raw.sizes.height), _bayer_order(raw))
+    if own and not own.is_guess:
+        return own
+    xyz_to_camera = raw.rgb_xyz_matrix[:3]
     to_srgb, daylight_gains = raw.color_matrix[:, :3], np.array(raw.daylight_whitebalance[:3])
-    if abs(np.linalg.det(to_srgb)) > 1e-6 and daylight_gains.all():
-        return {D65_KELVIN: np.linalg.inv(to_srgb * daylight_gains) @ XYZ_TO_SRGB}
-    return {}
+    if not xyz_to_camera.any() and abs(np.linalg.det(to_srgb)) > 1e-6 and daylight_gains.all():
+        xyz_to_camera = np.linalg.inv(to_srgb * daylight_gains) @ XYZ_TO_SRGB
+    if not xyz_to_camera.any():
+        return own or generic_sensor()
+    sensor = SensorProfile.from_matrices(path.name, {D65_KELVIN: xyz_to_camera})
+    return replace(sensor, flaws=own.flaws if own else None)

@@ -7,9 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from wbedge.errors import InputError
+from wbedge.imaging.arrays import Doubles
 
 _LARGEST_JSON_BYTES = 16 << 20
+
+JSON_FAULTS = (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError)
+"""What reading well-formed JSON of the wrong shape can raise."""
 
 
 @contextmanager
@@ -31,6 +37,13 @@ def read_json(path: Path) -> Any:
         return json.loads(content)
     except (ValueError, RecursionError) as cause:
         raise InputError(f"{path} is not valid JSON ({cause}); copy it again") from cause
+
+
+def finite_numbers(values: Any) -> Doubles:
+    array = np.array(values, np.float64)
+    if not array.size or not (np.abs(array) < 1e6).all():
+        raise ValueError("a value is missing, too large or not a number")
+    return array
 
 
 def files_in(folder: Path) -> list[Path]:

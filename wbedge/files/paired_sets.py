@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from wbedge.errors import InputError
-from wbedge.files.pictures import picture_size, read_picture, srgb_still
+from wbedge.files.pictures import picture_size, read_codes, srgb_still
 from wbedge.files.preset_sets import (
     PresetSet,
     find_preset_sets,
@@ -19,7 +19,7 @@ from wbedge.files.preset_sets import (
     preset_paths,
     read_preset_set,
 )
-from wbedge.imaging.arrays import Bytes
+from wbedge.imaging.arrays import Bytes, to_eight_bits
 from wbedge.imaging.still import Still
 
 
@@ -52,16 +52,15 @@ def find_pairs(pictures: Sequence[Path]) -> list[PairedSet]:
 
 
 def read_pair(pair: PairedSet, size: tuple[int, int] | None = None) -> tuple[Still, Bytes]:
-    """The set, and its H x W x 3 truth, in which a masked chart is black."""
-    still, truth = read_preset_set(pair.preset_set), read_picture(pair.truth)
-    pixels = truth.rows.reshape(truth.format.height, -1, 3)
-    if size is None:
-        return still, pixels
-    assert still.presets is not None
-    presets = np.stack([_resized(plane, size) for plane in still.presets])
-    is_masked = _resized(np.uint8(255) * ~pixels.any(axis=2), size) > 127
-    resized = _resized(pixels, size) * ~is_masked[..., None]
-    return replace(srgb_still(presets[:3].transpose(1, 2, 0)), presets=presets), resized
+    """The set and its H x W x 3 truth at 8 bits, in which a masked chart is black."""
+    presets, truth = read_preset_set(pair.preset_set).presets, read_codes(pair.truth)
+    assert presets is not None
+    presets = to_eight_bits(presets)
+    if size:
+        presets = np.stack([_resized(plane, size) for plane in presets])
+        is_masked = _resized(np.uint8(255) * ~truth.any(axis=2), size) > 127
+        truth = _resized(truth, size) * ~is_masked[..., None]
+    return replace(srgb_still(presets[:3].transpose(1, 2, 0)), presets=presets), truth
 
 
 def _resized(picture: Bytes, size: tuple[int, int]) -> Bytes:

@@ -10,6 +10,7 @@ import numpy as np
 
 from wbedge.errors import InputError
 from wbedge.files.pictures import PICTURE_SUFFIXES, read_picture
+from wbedge.imaging.arrays import at_depth
 from wbedge.imaging.presets import PRESET_KELVINS
 from wbedge.imaging.still import Still
 
@@ -70,10 +71,10 @@ def read_preset_set(preset_set: PresetSet) -> Still:
     stills = [read_picture(path) for path in paths]
     daylight = stills[0].format
     for path, still in zip(paths, stills, strict=True):
-        if still.format != daylight:
+        if still.pixels.shape != stills[0].pixels.shape:
             raise InputError(
                 f"{path} is {still.format.width}x{still.format.height} but {paths[0].name} is "
                 f"{daylight.width}x{daylight.height}; render all five presets at one size"
             )
-    planes = [s.rows.reshape(daylight.height, -1, 3).transpose(2, 0, 1) for s in stills]
+    planes = [at_depth(s.pixels, stills[0].pixels.dtype).transpose(2, 0, 1) for s in stills]
     return replace(stills[0], presets=np.concatenate(planes))

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from wbedge.errors import InputError
-from wbedge.files.inputs import read_json
+from wbedge.files.inputs import JSON_FAULTS, read_json
 from wbedge.files.outputs import atomic_path
 from wbedge.imaging.gain_field import GainField
 
@@ -34,7 +34,7 @@ def read_gains(path: str | os.PathLike[str]) -> GainField:
         if version <= FORMAT_VERSION:
             for_srgb = {"srgb": True, "raw": False}[content["source"]]
             return GainField([content["red"], content["blue"]], for_srgb)  # type: ignore[arg-type]
-    except (KeyError, OverflowError, TypeError, ValueError) as cause:
+    except JSON_FAULTS as cause:
         raise InputError(
             f"{path} is not a whole gains file ({cause}); make one with `wbedge run --save-gains`"
         ) from cause

@@ -14,7 +14,8 @@ from wbedge.files.inputs import files_in
 from wbedge.files.pictures import PICTURE_SUFFIXES, read_picture
 from wbedge.files.preset_sets import PresetSet, find_preset_sets, read_preset_set
 from wbedge.imaging.format_names import describe_frames, parse_pixel_format
-from wbedge.imaging.frame_format import FrameFormat, Readout
+from wbedge.imaging.frame_format import FrameFormat
+from wbedge.imaging.readout import Readout
 from wbedge.imaging.sensor import BlackLevels, SensorProfile, generic_sensor, srgb_sensor
 from wbedge.imaging.still import Still
 
@@ -102,8 +103,12 @@ class StillSource:
             return read_picture(self.path)
         if options.is_headerless and suffix not in RAW_SUFFIXES:
             return _read_first_frame(self.path, options)
-        still = read_camera_raw(self.path, options.black, options.white)
-        return replace(still, sensor=options.sensor) if options.sensor else still
+        still = read_camera_raw(self.path, options.black, options.white, options.readout)
+        if not options.sensor:
+            return still
+        # A phone writes each shot's own shading into it, which no profile knows better.
+        flaws = still.sensor.flaws or options.sensor.flaws
+        return replace(still, sensor=replace(options.sensor, flaws=flaws))
 
 
 def find_stills(paths: Sequence[Path], options: InputOptions) -> tuple[list[StillSource], int]:

@@ -10,6 +10,7 @@ SRGB_TO_XYZ = np.array(
 )
 XYZ_TO_SRGB = np.linalg.inv(SRGB_TO_XYZ)
 D65_XYZ = SRGB_TO_XYZ.sum(axis=1)
+D50_XYZ = np.array([0.9642, 1.0, 0.8251])
 MID_GREY = 0.18
 
 _BRADFORD = np.array(
@@ -40,6 +41,14 @@ def adapt_to_d65(white: Doubles) -> Doubles:
     """The Bradford matrix that takes XYZ under `white` to XYZ under D65."""
     cone_gains = (_BRADFORD @ D65_XYZ) / (_BRADFORD @ white)
     return np.asarray(np.linalg.inv(_BRADFORD) @ np.diag(cone_gains) @ _BRADFORD)
+
+
+def interpolate_in_mired(kelvin: float, kelvins: Doubles, table: Doubles) -> Doubles:
+    """Between rows of `table`, linearly in reciprocal temperature, holding the ends."""
+    position = float(np.interp(-1 / kelvin, -1 / kelvins, np.arange(len(kelvins))))
+    lower = int(position)
+    upper = min(lower + 1, len(kelvins) - 1)
+    return np.asarray(table[lower] + (position - lower) * (table[upper] - table[lower]))
 
 
 def _planckian_xy(kelvin: float) -> Doubles:

@@ -28,9 +28,13 @@ def _blurs(size: int) -> Floats:
 
 
 def matrix_for_gains(sensor: SensorProfile, gains: Floats) -> Doubles:
-    """The colour matrix for the mean light of a 2 x S x S field of red and blue gains."""
+    return sensor.matrix_at(kelvin_for_gains(sensor, gains))
+
+
+def kelvin_for_gains(sensor: SensorProfile, gains: Floats) -> float:
+    """The temperature of the mean light of a 2 x S x S field of red and blue gains."""
     red, blue = gains.sum(axis=(1, 2))
-    return sensor.matrix_at(sensor.kelvin_of(red, blue))
+    return sensor.kelvin_of(red, blue)
 
 
 class FieldFitter:

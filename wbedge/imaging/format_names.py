@@ -9,10 +9,10 @@ from wbedge.imaging.frame_format import (
     FrameFormat,
     Packing,
     Pattern,
-    Readout,
     YuvEncoding,
     packed_row_bytes,
 )
+from wbedge.imaging.readout import Readout
 from wbedge.imaging.sensor import BlackLevels, Levels
 
 

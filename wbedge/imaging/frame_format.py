@@ -1,7 +1,7 @@
 """One frozen description of how a frame lies in memory, validated when it is made."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, get_args
 
@@ -9,15 +9,14 @@ import numpy as np
 
 from wbedge.errors import InputError
 from wbedge.imaging.arrays import Bytes
+from wbedge.imaging.lens import SensorFlaws, locate
+from wbedge.imaging.readout import Readout
 from wbedge.imaging.sensor import BlackLevels
 
 Pattern = Literal["RGGB", "GRBG", "GBRG", "BGGR", "RGB", "BGR", "YUV", "LINEAR"]
 """A Bayer order, gamma-encoded sRGB pixels in one of three forms, or linear camera RGB pixels."""
 
 YuvEncoding = Literal["bt601", "bt709", "bt601-full", "bt709-full"]
-
-Flip = Literal["", "h", "v", "hv"]
-FLIPS: tuple[Flip, ...] = get_args(Flip)
 
 Frame = np.ndarray | bytes | bytearray | memoryview
 
@@ -51,16 +50,6 @@ _GROUPS = {
 
 
 @dataclass(frozen=True)
-class Readout:
-    """Where a frame sits on the full sensor. The frame's pattern already reflects all of it."""
-
-    crop: tuple[int, int, int, int] | None = None
-    """Left, top, width and height in sensor pixels, or None when unknown."""
-    binning: int = 1
-    flip: Flip = ""
-
-
-@dataclass(frozen=True)
 class FrameFormat:
     width: int
     height: int
@@ -72,7 +61,7 @@ class FrameFormat:
     """Right shift that brings a left-aligned sample down to `bit_depth`."""
     black: BlackLevels
     white: float
-    readout: Readout = Readout()
+    readout: Readout = field(default_factory=Readout)
     yuv_encoding: YuvEncoding = "bt601"
 
     def __post_init__(self) -> None:
@@ -121,6 +110,10 @@ class FrameFormat:
     @property
     def frame_bytes(self) -> int:
         return self.row_count * self.stride_bytes
+
+    def locate(self, flaws: SensorFlaws | None) -> Readout | None:
+        """Where these frames lie on a sensor with those `flaws`; None if nothing says."""
+        return locate(flaws, self.readout, (self.width, self.height), self.pattern)
 
     def rows_of(self, frame: Frame) -> Bytes:
         """A frame as read-only `row_count` x `stride_bytes`, copied only if it is scattered."""

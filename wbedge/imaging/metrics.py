@@ -10,7 +10,11 @@ from wbedge.imaging.colour import D65_XYZ, SRGB_TO_XYZ, decode_srgb
 
 
 def srgb_to_lab(picture: ArrayLike) -> tuple[Doubles, Doubles, Doubles]:
-    xyz = decode_srgb(picture) @ SRGB_TO_XYZ.T / D65_XYZ
+    return linear_to_lab(decode_srgb(picture))
+
+
+def linear_to_lab(linear: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+    xyz = linear @ SRGB_TO_XYZ.T / D65_XYZ
     curved = np.where(xyz > (6 / 29) ** 3, np.cbrt(xyz), xyz * 841 / 108 + 4 / 29)
     x, y, z = np.moveaxis(curved, -1, 0)
     return 116 * y - 16, 500 * (x - y), 200 * (y - z)

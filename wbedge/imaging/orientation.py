@@ -7,7 +7,7 @@ from PIL import Image
 
 from wbedge.errors import InputError
 from wbedge.imaging.arrays import Bytes
-from wbedge.imaging.frame_format import FLIPS, Flip
+from wbedge.imaging.readout import FLIPS, Flip
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,9 @@ class Orientation:
         if (aspect := self.pixel_aspect) != 1:
             height, width, _ = picture.shape
             size = round(width * max(aspect, 1)), round(height / min(aspect, 1))
-            picture = np.array(Image.fromarray(picture).resize(size, Image.Resampling.BICUBIC))
+            # Pillow resizes deep pictures only one plane at a time.
+            planes = (Image.fromarray(plane.copy()) for plane in picture.transpose(2, 0, 1))
+            picture = np.dstack([plane.resize(size, Image.Resampling.BICUBIC) for plane in planes])
         return self.turn(picture)
 
     def turn(self, cells: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The five fixed white balances that the network sees, and how a thumbnail becomes them."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
@@ -56,11 +57,14 @@ class PresetMaker:
             [sensor.matrix_at(k) * daylight / sensor.neutral_at(k) for k in PRESET_KELVINS.values()]
         ).astype(np.float32)
 
-    def __call__(self, thumbnail: Floats, exposure: ExposureRule) -> NetworkInput:
-        """`thumbnail` is 3 x H x W linear camera RGB at any exposure, 0 where it is unknown."""
+    def __call__(self, thumbnail: Floats, exposure: ExposureRule, tint: float = 0) -> NetworkInput:
+        """`thumbnail` is 3 x H x W linear camera RGB at any exposure, 0 where it is unknown.
+
+        `tint` is how much more red and blue the sensor gives than its profile says, as a log.
+        """
         pixels = np.ascontiguousarray(thumbnail, np.float32).reshape(3, -1)
         gains = self.daylight_gains.copy()
-        gains[::2] *= red_blue_correction(self._sensor, thumbnail)
+        gains[::2] *= red_blue_correction(self._sensor, thumbnail) * math.exp(-tint)
         exposed = expose(pixels, gains, exposure == "compressed")
         exposed = exposed.reshape(thumbnail.shape)
         return NetworkInput(self.render(exposed), exposed, gains)

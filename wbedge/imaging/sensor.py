@@ -8,20 +8,30 @@ import numpy as np
 
 from wbedge.errors import InputError
 from wbedge.imaging.arrays import Doubles
-from wbedge.imaging.colour import XYZ_TO_SRGB, adapt_to_d65, white_xyz
+from wbedge.imaging.colour import (
+    D50_XYZ,
+    XYZ_TO_SRGB,
+    adapt_to_d65,
+    interpolate_in_mired,
+    white_xyz,
+)
+from wbedge.imaging.lens import SensorFlaws
 
 DAYLIGHT_KELVIN = 5500.0
 ILLUMINANT_A_KELVIN = 2850.0
 D65_KELVIN = 6500.0
 
-TABLE_KELVINS = np.array(
-    [2000, 2300, 2600, 2850, 3300, 3800, 4400, 5000, 5500, 6500, 7500, 9000, 12000], np.float64
+# Even steps in mired, close enough to interpolate within 1e-3, and wherever a curve has a corner.
+TABLE_KELVINS = np.union1d(
+    np.round(1e6 / np.linspace(500, 1000 / 12, 35), -1), [2850, 3800, 4000, 5000, 5500, 6500, 7500]
 )
 
 # The mean D65 matrix of the twelve cameras in the NUS, INTEL-TAU and Cube+ data sets.
 _GENERIC_XYZ_TO_CAMERA = np.array(
     [[0.7441, -0.1958, -0.0818], [-0.5037, 1.2840, 0.2445], [-0.0925, 0.1701, 0.6294]]
 )
+
+ByKelvin = Mapping[float, Doubles]
 
 BlackLevels = tuple[float, float, float, float]
 """Red, green in the red rows, green in the blue rows, blue."""
@@ -33,6 +43,10 @@ class Levels:
 
     black: BlackLevels
     white: float
+
+    def __post_init__(self) -> None:
+        if not all(0 <= black < self.white <= 65535 for black in self.black):
+            raise InputError("black must be from 0 to below white, and white at most 65535")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,34 +64,51 @@ class SensorProfile:
     levels: Levels | None = None
     is_guess: bool = False
     """Whether `neutrals` are an average camera's and not this one's."""
+    flaws: SensorFlaws | None = None
+
+    def __post_init__(self) -> None:
+        if (self.kelvins < 500).any() or (np.diff(self.kelvins) <= 0).any():
+            raise InputError("each light needs a temperature of its own, from 500 K up")
+        if not ((self.neutrals > 1e-3) & (self.neutrals < 1e3)).all():
+            raise InputError("each light's white must be positive, with green near red and blue")
+        keeps_white = np.abs(self.matrices.sum(axis=2) - 1) < 0.02
+        if not keeps_white.all() or (np.abs(np.linalg.det(self.matrices)) < 1e-3).any():
+            raise InputError("each row of a colour matrix must sum to 1, and no two be alike")
 
     @classmethod
     def from_matrices(
-        cls, name: str, xyz_to_camera: Mapping[float, Doubles], levels: Levels | None = None
+        cls,
+        name: str,
+        xyz_to_camera: ByKelvin,
+        calibrations: ByKelvin | None = None,
+        forward_matrices: ByKelvin | None = None,
     ) -> "SensorProfile":
-        """Build a profile from DNG-style matrices, keyed by the kelvin that each was made for."""
-        known = np.array(sorted(xyz_to_camera), np.float64)
-        stack = np.array([xyz_to_camera[kelvin] for kelvin in known], np.float64)
+        """Build a profile by the DNG colour model. `calibrations` include any analog balance."""
         neutrals, matrices = [], []
         for kelvin in TABLE_KELVINS:
-            matrix = _interpolate_in_mired(kelvin, known, stack)
-            white = white_xyz(kelvin)
+            calibration = _at(kelvin, calibrations) if calibrations else np.eye(3)
+            matrix, white = calibration @ _at(kelvin, xyz_to_camera), white_xyz(kelvin)
             if not np.isfinite(matrix).all() or abs(np.linalg.det(matrix)) < 1e-6:
                 raise InputError(f"the colour matrix of {name} is unusable; give --sensor")
             # One matrix stretched to candle light can predict no blue at all.
             neutral = np.maximum(matrix @ white, 0.02 * np.abs(matrix @ white).max())
-            to_srgb = XYZ_TO_SRGB @ adapt_to_d65(white) @ np.linalg.inv(matrix) * neutral
+            to_xyz = adapt_to_d65(white) @ np.linalg.inv(matrix)
+            if forward_matrices:
+                to_reference = np.linalg.inv(calibration)
+                forward = _at(kelvin, forward_matrices) / (to_reference @ neutral)
+                to_xyz = adapt_to_d65(D50_XYZ) @ forward @ to_reference
+            to_srgb = XYZ_TO_SRGB @ to_xyz * neutral
             neutrals.append(neutral / neutral[1])
             matrices.append(to_srgb / to_srgb.sum(axis=1, keepdims=True))
-        return cls(name, TABLE_KELVINS, np.array(neutrals), np.array(matrices), levels)
+        return cls(name, TABLE_KELVINS, np.array(neutrals), np.array(matrices))
 
     def neutral_at(self, kelvin: float) -> Doubles:
         """Camera RGB of grey under this light, G = 1. Its reciprocal is the balance."""
-        return _interpolate_in_mired(kelvin, self.kelvins, self.neutrals)
+        return interpolate_in_mired(kelvin, self.kelvins, self.neutrals)
 
     def matrix_at(self, kelvin: float) -> Doubles:
         """Balanced camera RGB to linear sRGB under this light."""
-        return _interpolate_in_mired(kelvin, self.kelvins, self.matrices)
+        return interpolate_in_mired(kelvin, self.kelvins, self.matrices)
 
     def kelvin_of(self, red_gain: float, blue_gain: float) -> float:
         """The colour temperature that these gains balance, ignoring tint."""
@@ -104,8 +135,7 @@ def srgb_sensor() -> SensorProfile:
     return SensorProfile("sRGB", TABLE_KELVINS, neutrals / neutrals[:, 1:2], matrices)
 
 
-def _interpolate_in_mired(kelvin: float, kelvins: Doubles, table: Doubles) -> Doubles:
-    position = float(np.interp(-1 / kelvin, -1 / kelvins, np.arange(len(kelvins))))
-    lower = int(position)
-    upper = min(lower + 1, len(kelvins) - 1)
-    return np.asarray(table[lower] + (position - lower) * (table[upper] - table[lower]))
+def _at(kelvin: float, matrices: ByKelvin) -> Doubles:
+    known = sorted(matrices)
+    table = np.array([matrices[key] for key in known], np.float64)
+    return interpolate_in_mired(kelvin, np.array(known, np.float64), table)

@@ -1,6 +1,7 @@
 """One picture to correct, as any reader delivers it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -17,11 +18,24 @@ class Still:
     format: FrameFormat
     sensor: SensorProfile
     orientation: Orientation = UPRIGHT
-    presets: Bytes | None = None
+    presets: np.ndarray | None = None
     """15 x H x W, where the five presets came ready-made. `rows` is then the daylight one."""
-    alpha: Bytes | None = None
+    alpha: np.ndarray | None = None
+    """H x W, as deep as the pixels."""
+    exif: bytes = b""
     notes: tuple[str, ...] = ()
     """What the user should know about how it was read."""
+
+    @property
+    def depth(self) -> Literal[8, 16]:
+        """What its corrected picture has unless another is asked for."""
+        return 16 if self.format.is_srgb and self.format.bit_depth == 16 else 8
+
+    @property
+    def pixels(self) -> np.ndarray:
+        """H x W x 3 samples, for a still that is no mosaic."""
+        samples = self.rows.view(np.uint16) if self.format.packing == Packing.WORD else self.rows
+        return samples.reshape(self.format.height, -1, 3)
 
 
 def linear_still(rgb: np.ndarray, sensor: SensorProfile) -> Still:

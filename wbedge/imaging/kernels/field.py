@@ -7,7 +7,7 @@ from numpy import float32
 
 from wbedge.imaging.arrays import Floats
 from wbedge.imaging.kernels.compiler import allocating_helper, helper, kernel
-from wbedge.imaging.kernels.pixel import ONE, ZERO, clamp
+from wbedge.imaging.kernels.pixel import ONE, ZERO, clamp, decode_srgb_exactly
 
 RATIO_FLOOR = 0.003
 """Added to both sides of a ratio, so that noise in a dark channel gives no wild gain."""
@@ -63,7 +63,11 @@ def _read_cells(output: Floats, exposed: Floats, srgb_to_camera: Floats) -> Floa
     cells = np.empty((5, count), np.float32)
     total = 0.0
     for i in range(count):
-        linear = _decode(output[0, i]), _decode(output[1, i]), _decode(output[2, i])
+        linear = (
+            decode_srgb_exactly(output[0, i]),
+            decode_srgb_exactly(output[1, i]),
+            decode_srgb_exactly(output[2, i]),
+        )
         red = _to_camera(srgb_to_camera, 0, linear)
         green = _to_camera(srgb_to_camera, 1, linear)
         blue = _to_camera(srgb_to_camera, 2, linear)
@@ -80,15 +84,6 @@ def _read_cells(output: Floats, exposed: Floats, srgb_to_camera: Floats) -> Floa
     for i in range(count):
         cells[_WEIGHT, i] *= scale
     return cells
-
-
-@helper
-def _decode(encoded: float32) -> float32:
-    """Exact, unlike the pass's curve: the weights raise any error to the fourth power."""
-    encoded = clamp(encoded)
-    if encoded <= float32(0.04045):
-        return encoded / float32(12.92)
-    return float32(((encoded + float32(0.055)) / float32(1.055)) ** float32(2.4))
 
 
 @helper

@@ -45,15 +45,37 @@ def decode_srgb(encoded: float32) -> float32:
 
 
 @helper
+def encode_srgb_exactly(linear: float32) -> float32:
+    linear = clamp(linear)
+    if linear < float32(0.0031308):
+        return float32(12.92) * linear
+    return float32(float32(1.055) * linear ** float32(1 / 2.4) - float32(0.055))
+
+
+@helper
+def decode_srgb_exactly(encoded: float32) -> float32:
+    encoded = clamp(encoded)
+    if encoded <= float32(0.04045):
+        return encoded / float32(12.92)
+    return float32(((encoded + float32(0.055)) / float32(1.055)) ** float32(2.4))
+
+
+@helper
 def balance(
-    red: float32, green: float32, blue: float32, red_gain: float32, blue_gain: float32
+    red: float32,
+    green: float32,
+    blue: float32,
+    red_gain: float32,
+    green_gain: float32,
+    blue_gain: float32,
 ) -> tuple[float32, float32, float32]:
     """Apply gains to camera RGB and clip to 0..1, keeping blown highlights neutral."""
-    balanced_red, balanced_blue = red * red_gain, blue * blue_gain
-    peak = min(max(balanced_red, green, balanced_blue), ONE)
+    balanced_red, balanced_green = red * red_gain, green * green_gain
+    balanced_blue = blue * blue_gain
+    peak = min(max(balanced_red, balanced_green, balanced_blue), ONE)
     return (
         _restore_clipped(red, balanced_red, peak),
-        _restore_clipped(green, green, peak),
+        _restore_clipped(green, balanced_green, peak),
         _restore_clipped(blue, balanced_blue, peak),
     )
 

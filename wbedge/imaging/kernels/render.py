@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from wbedge.imaging.arrays import Bytes, Floats
+from wbedge.imaging.arrays import Bytes, Floats, Integers
 from wbedge.imaging.kernels.compiler import helper, kernel
-from wbedge.imaging.kernels.pixel import HALF, ONE, balance, encode_srgb
+from wbedge.imaging.kernels.nodes import gains_at_nodes, node_position, spread
+from wbedge.imaging.kernels.pixel import ONE, balance
 from wbedge.imaging.kernels.rows import (
     RowBuffers,
     aligned_zeros,
@@ -15,6 +16,7 @@ from wbedge.imaging.kernels.rows import (
     read_binned_row,
     read_demosaiced_row,
 )
+from wbedge.imaging.kernels.store import store_bytes, store_words
 from wbedge.imaging.kernels.unpack import MARGIN, Layout, PlainLayout, buffer_length
 
 
@@ -31,23 +33,25 @@ def render_rows(
     frame: Bytes,
     layout: PlainLayout,
     levels: Floats,
+    defects: Integers,
     view: tuple[int, bool, bool],
-    gains: Floats,
+    field: Floats,
+    shading: Floats,
     matrix: Floats,
     out: Bytes,
     start: int,
     stop: int,
 ) -> int:
-    """Render rows `start` to `stop` (before any flip) into H x 3W bytes of sRGB.
+    """Render rows `start` to `stop` (before any flip) as sRGB. Returns the sample bits seen.
 
-    `gains` is 2 x h x w, red then blue, spread bilinearly over the frame. Returns the sample
-    bits seen.
+    `out` has 3W bytes a row, or 6W for 16 bits.
     """
     named = Layout(*layout)
     length = buffer_length(named.width)
-    gain_rows = aligned_zeros(4 * length).reshape(2, 2, length)
-    scratch = new_row_buffers(named.width), gain_rows, np.empty((6, length), np.uint8)
-    return _render_rows(frame, named, levels, View(*view), gains, matrix, out, start, stop, scratch)
+    gain_rows = aligned_zeros(6 * length).reshape(2, 3, length)
+    scratch = new_row_buffers(named.width, defects), gain_rows, np.empty((6, length), np.uint8)
+    nodes = gains_at_nodes(field, shading)
+    return _render_rows(frame, named, levels, View(*view), nodes, matrix, out, start, stop, scratch)
 
 
 @helper
@@ -56,24 +60,24 @@ def _render_rows(
     layout: Layout,
     levels: Floats,
     view: View,
-    gains: Floats,
+    nodes: Floats,
     matrix: Floats,
     out: Bytes,
     start: int,
     stop: int,
     scratch: tuple[RowBuffers, Floats, Bytes],
 ) -> int:
-    height, width = out.shape[0], out.shape[1] // 3
+    height, width = len(out), layout.width // view.binning
     buffers, gain_rows, codes = scratch
-    red_gain, blue_gain = _mean(gains[0]), _mean(gains[1])
+    green_gain = _inner_sum(nodes[1])
+    red_gain, blue_gain = _inner_sum(nodes[0]) / green_gain, _inner_sum(nodes[2]) / green_gain
     if layout.is_bayer:
         # Whatever balances to more than white is clipped anyway. Clipping it before demosaicing
         # keeps the edge of a lamp from ringing in colour.
-        buffers.ceilings[layout.red_row, layout.red_column] = ONE / max(_least(gains[0]), ONE)
-        buffers.ceilings[1 - layout.red_row, 1 - layout.red_column] = ONE / max(
-            _least(gains[1]), ONE
-        )
-    cells = gains.shape[1]
+        red_row, red_column = layout.red_row, layout.red_column
+        buffers.ceilings[red_row, red_column] = ONE / max(_least(nodes[0]), ONE)
+        buffers.ceilings[1 - red_row, 1 - red_column] = ONE / max(_least(nodes[2]), ONE)
+    cells = nodes.shape[1] - 2
     bits, spread_up_to = 0, -1
     for y in range(start, stop):
         if layout.is_bayer and view.binning == 1:
@@ -84,26 +88,30 @@ def _render_rows(
         else:
             bits |= read_binned_row(frame, layout, levels, y, view.binning, buffers)
 
-        position = min(max((y + 0.5) * cells / height - 0.5, 0.0), cells - 1.0)
-        upper = int(position)
-        for cell in range(max(upper, spread_up_to + 1), upper + 2):
-            for channel in range(2):
-                _spread(gains[channel, min(cell, cells - 1)], width, gain_rows[cell % 2, channel])
+        upper = int((y + 0.5) * cells / height + 0.5)
+        for node in range(max(upper, spread_up_to + 1), upper + 2):
+            for channel in range(3):
+                spread(nodes[channel, node], width, gain_rows[node % 2, channel])
         spread_up_to = upper + 1
+        top, bottom = node_position(upper, cells, height), node_position(upper + 1, cells, height)
+        blend = float32((y + 0.5 - top) / (bottom - top))
+        _shade(buffers.rgb, gain_rows[upper % 2], gain_rows[1 - upper % 2], blend, matrix, width)
 
-        above, below = gain_rows[upper % 2], gain_rows[1 - upper % 2]
-        _shade(buffers.rgb, above, below, float32(position - upper), matrix, width, codes)
-        _interleave(codes, view.flip_columns, out[height - 1 - y if view.flip_rows else y])
+        row = out[height - 1 - y if view.flip_rows else y]
+        if len(row) == 3 * width:
+            store_bytes(buffers.rgb, view.flip_columns, codes, row)
+        else:
+            store_words(buffers.rgb, view.flip_columns, row.view(np.uint16))
     return bits
 
 
 @helper
-def _mean(plane: Floats) -> float32:
+def _inner_sum(plane: Floats) -> float32:
     total = float32(0)
-    for y in range(plane.shape[0]):
-        for x in range(plane.shape[1]):
+    for y in range(1, plane.shape[0] - 1):
+        for x in range(1, plane.shape[1] - 1):
             total += plane[y, x]
-    return total / float32(plane.size)
+    return total
 
 
 @helper
@@ -116,67 +124,21 @@ def _least(plane: Floats) -> float32:
 
 
 @helper
-def _spread(cells: Floats, width: int, row: Floats) -> None:
-    """Interpolate linearly between cell centres, holding the ends."""
-    count = len(cells)
-    cell_width = width / count
-    begin = 0
-    for right in range(count + 1):
-        end = min(int((right + 0.5) * cell_width + 0.5), width)
-        left_value, right_value = cells[max(right - 1, 0)], cells[min(right, count - 1)]
-        slope = float32((right_value - left_value) / cell_width)
-        first = float32(left_value + slope * (begin + 0.5 - (right - 0.5) * cell_width))
-        span = row[begin:end]
-        for x in range(len(span)):
-            span[x] = first + slope * float32(np.int32(x))
-        begin = end
-
-
-@helper
 def _shade(
-    rgb: Floats,
-    above: Floats,
-    below: Floats,
-    blend: float32,
-    matrix: Floats,
-    width: int,
-    codes: Bytes,
+    rgb: Floats, above: Floats, below: Floats, blend: float32, matrix: Floats, width: int
 ) -> None:
+    """From camera RGB to linear sRGB, in place."""
     reds, greens, blues = rgb[0, MARGIN:], rgb[1, MARGIN:], rgb[2, MARGIN:]
-    red_above, blue_above, red_below, blue_below = above[0], above[1], below[0], below[1]
-    first, second, third = codes[0], codes[1], codes[2]
+    red_above, green_above, blue_above = above[0], above[1], above[2]
+    red_below, green_below, blue_below = below[0], below[1], below[2]
     m00, m01, m02 = matrix[0, 0], matrix[0, 1], matrix[0, 2]
     m10, m11, m12 = matrix[1, 0], matrix[1, 1], matrix[1, 2]
     m20, m21, m22 = matrix[2, 0], matrix[2, 1], matrix[2, 2]
     for x in range((width + 15) // 16 * 16):
         red_gain = red_above[x] + blend * (red_below[x] - red_above[x])
+        green_gain = green_above[x] + blend * (green_below[x] - green_above[x])
         blue_gain = blue_above[x] + blend * (blue_below[x] - blue_above[x])
-        red, green, blue = balance(reds[x], greens[x], blues[x], red_gain, blue_gain)
-        first[x] = _code(m00 * red + m01 * green + m02 * blue)
-        second[x] = _code(m10 * red + m11 * green + m12 * blue)
-        third[x] = _code(m20 * red + m21 * green + m22 * blue)
-
-
-@helper
-def _code(linear: float32) -> np.int32:
-    return np.int32(encode_srgb(linear) * float32(255) + HALF)
-
-
-@helper
-def _interleave(codes: Bytes, flip: bool, out: Bytes) -> None:
-    """Planes 0 to 2 of `codes` become whole pixels; planes 3 to 5 are room to mirror them."""
-    width = len(out) // 3
-    if flip:
-        for channel in range(3):
-            _reverse(codes[channel, :width], codes[3 + channel])
-    plane = 3 if flip else 0
-    first, second, third = codes[plane], codes[plane + 1], codes[plane + 2]
-    for x in range(width):
-        out[3 * x], out[3 * x + 1], out[3 * x + 2] = first[x], second[x], third[x]
-
-
-@helper
-def _reverse(forward: Bytes, backward: Bytes) -> None:
-    last = np.uintp(len(forward) - 1)
-    for x in range(len(forward)):
-        backward[x] = forward[last - np.uintp(x)]
+        red, green, blue = balance(reds[x], greens[x], blues[x], red_gain, green_gain, blue_gain)
+        reds[x] = m00 * red + m01 * green + m02 * blue
+        greens[x] = m10 * red + m11 * green + m12 * blue
+        blues[x] = m20 * red + m21 * green + m22 * blue

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32
 
-from wbedge.imaging.arrays import Bytes, Floats
+from wbedge.imaging.arrays import Bytes, Floats, Integers
 from wbedge.imaging.kernels.compiler import allocating_helper, helper
 from wbedge.imaging.kernels.demosaic import RING_ROWS, demosaic_row
 from wbedge.imaging.kernels.pixel import HALF
@@ -30,6 +30,8 @@ class RowBuffers(NamedTuple):
     ring: Floats
     rgb: Floats
     """The finished row: three planes, each starting at `MARGIN`."""
+    defects: Integers
+    """N x 4, by row: a hot pixel's row and column, and two sound columns to replace it from."""
 
 
 @allocating_helper
@@ -41,13 +43,14 @@ def aligned_zeros(count: int) -> Floats:
 
 
 @allocating_helper
-def new_row_buffers(width: int) -> RowBuffers:
+def new_row_buffers(width: int, defects: Integers) -> RowBuffers:
     half, whole = buffer_length(width // 2), buffer_length(width)
     return RowBuffers(
         np.empty(3 * whole, np.uint16),
         np.ones((2, 2), np.float32),
         aligned_zeros(RING_ROWS * 2 * half).reshape(RING_ROWS, 2, half),
         aligned_zeros(3 * whole).reshape(3, whole),
+        defects,
     )
 
 
@@ -85,7 +88,8 @@ def read_binned_row(
     step = 2 if layout.is_bayer else 1
     count, group = layout.width // step, binning // step
     rgb = buffers.rgb
-    rgb[:, : MARGIN + count] = 0
+    if layout.is_bayer:
+        rgb[:, : MARGIN + count] = 0
     bits = 0
     for row in range(y * binning, (y + 1) * binning, step):
         if layout.is_bayer:
@@ -93,7 +97,7 @@ def read_binned_row(
             bits |= _load_bayer_row(frame, layout, levels, row + 1, buffers)
             _add_quads(buffers.ring, row, layout, rgb)
         else:
-            add_pixel_row(frame, layout, levels, row, buffers.samples, rgb)
+            add_pixel_row(frame, layout, levels, row, row == y * binning, buffers.samples, rgb)
     if group > 1:
         for channel in range(3):
             _average_neighbours(rgb[channel, MARGIN:], count // group, group)
@@ -106,13 +110,34 @@ def _load_bayer_row(
 ) -> int:
     last = layout.height - 1
     mirrored = last - abs(last - abs(y))
-    if layout.packing == WORD:
+    defect = _first_defect(buffers.defects, mirrored)
+    is_sound = defect == len(buffers.defects) or buffers.defects[defect, 0] != mirrored
+    if layout.packing == WORD and is_sound:
         samples = frame[mirrored, : 2 * layout.width].view(np.uint16)
     else:
         unpack_row(frame[mirrored], layout.width, layout.packing, buffers.samples)
         samples = buffers.samples[: layout.width]
+        _mend(samples, buffers.defects[defect:], mirrored)
     ceilings, planes = buffers.ceilings[y % 2], buffers.ring[y % RING_ROWS]
     return split_bayer_row(samples, layout.shift_bits, levels[y % 2], ceilings, planes)
+
+
+@helper
+def _first_defect(defects: Integers, y: int) -> int:
+    """In row `y` or below."""
+    low, high = 0, len(defects)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if defects[middle, 0] < y else (low, middle)
+    return low
+
+
+@helper
+def _mend(samples: Samples, defects: Integers, y: int) -> None:
+    for i in range(len(defects)):
+        if defects[i, 0] != y:
+            return
+        samples[defects[i, 1]] = (samples[defects[i, 2]] + samples[defects[i, 3]]) // 2
 
 
 @helper

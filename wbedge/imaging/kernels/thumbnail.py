@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32
 
-from wbedge.imaging.arrays import Bytes, Floats
+from wbedge.imaging.arrays import Bytes, Floats, Integers
 from wbedge.imaging.kernels.compiler import helper, kernel
 from wbedge.imaging.kernels.pixel import CLIP_LEVEL, ONE, ZERO
 from wbedge.imaging.kernels.rows import aligned_zeros, new_row_buffers, read_binned_row
@@ -15,6 +15,7 @@ def gather_thumbnail(
     frame: Bytes,
     layout: PlainLayout,
     levels: Floats,
+    defects: Integers,
     size: int,
     rows_per_cell: int,
 ) -> tuple[Floats, int]:
@@ -25,7 +26,7 @@ def gather_thumbnail(
     named = Layout(*layout)
     binning = 2 if named.is_bayer else 1
     height, width = named.height // binning, named.width // binning
-    buffers = new_row_buffers(named.width)
+    buffers = new_row_buffers(named.width, defects)
     length = buffer_length(width)
     sums = aligned_zeros(4 * length).reshape(4, length)
     thumbnail = np.empty((4, size, size), np.float32)

@@ -7,7 +7,7 @@ from numpy import float32, uint16
 from numpy.typing import NDArray
 
 from wbedge.imaging.arrays import Bytes, Floats
-from wbedge.imaging.kernels.compiler import helper
+from wbedge.imaging.kernels.compiler import helper, kernel
 
 Samples = NDArray[np.uint16]
 
@@ -44,7 +44,11 @@ def buffer_length(count: int) -> int:
 @helper
 def unpack_row(row: Bytes, count: int, packing: int, samples: Samples) -> None:
     """A Bayer row's first `count` samples as 16-bit words. Row padding is never read."""
-    if packing == BYTE:
+    if packing == WORD:
+        words = row[: 2 * count].view(np.uint16)
+        for i in range(count):
+            samples[i] = words[i]
+    elif packing == BYTE:
         for i in range(count):
             samples[i] = row[i]
     elif packing == MIPI10:
@@ -57,6 +61,17 @@ def unpack_row(row: Bytes, count: int, packing: int, samples: Samples) -> None:
             low_bits = row[3 * group + 2]
             samples[2 * group] = row[3 * group] << 4 | low_bits & 15
             samples[2 * group + 1] = row[3 * group + 1] << 4 | low_bits >> 4
+
+
+@kernel
+def unpack_frame(frame: Bytes, layout: PlainLayout) -> Samples:
+    named = Layout(*layout)
+    samples = np.zeros((named.height, named.width + 4), np.uint16)
+    for y in range(named.height):
+        unpack_row(frame[y], named.width, named.packing, samples[y])
+        for x in range(named.width):
+            samples[y, x] >>= named.shift_bits
+    return samples[:, : named.width]
 
 
 @helper

@@ -5,15 +5,24 @@ from numpy import float32, uint16
 
 from wbedge.imaging.arrays import Bytes, Floats
 from wbedge.imaging.kernels.compiler import helper
-from wbedge.imaging.kernels.pixel import decode_srgb
+from wbedge.imaging.kernels.pixel import ZERO, decode_srgb, decode_srgb_exactly
 from wbedge.imaging.kernels.unpack import BYTE, MARGIN, NV12, WORD, YUYV, Layout, Samples
 
 
 @helper
 def add_pixel_row(
-    frame: Bytes, layout: Layout, levels: Floats, y: int, samples: Samples, rgb: Floats
+    frame: Bytes,
+    layout: Layout,
+    levels: Floats,
+    y: int,
+    is_first: bool,
+    samples: Samples,
+    rgb: Floats,
 ) -> None:
-    """Add row `y` to `rgb` in linear light. `levels` (3 x 4) takes its samples to RGB in 0..1."""
+    """Add row `y` to `rgb` in linear light; the first replaces what is there.
+
+    `levels` (3 x 4) takes its samples to RGB in 0..1.
+    """
     width, length = layout.width, len(samples) // 3
     planes = samples[:length], samples[length : 2 * length], samples[2 * length :]
     if layout.packing == BYTE:
@@ -24,7 +33,8 @@ def add_pixel_row(
         _split_nv12(frame[y], frame[layout.height + y // 2], (width + 1) // 2, *planes)
     else:
         _split_422(frame[y, : (width + 1) // 2 * 4], layout.packing == YUYV, *planes)
-    _add_linear(planes[0], planes[1], planes[2], width, levels, layout.is_srgb, rgb)
+    for channel in range(3):
+        _add_linear(*planes, layout, levels[channel], is_first, rgb[channel, MARGIN:])
 
 
 @helper
@@ -59,16 +69,18 @@ def _add_linear(
     first: Samples,
     second: Samples,
     third: Samples,
-    width: int,
-    levels: Floats,
-    is_srgb: bool,
-    rgb: Floats,
+    layout: Layout,
+    weights: Floats,
+    is_first: bool,
+    out: Floats,
 ) -> None:
-    for channel in range(3):
-        out = rgb[channel, MARGIN:]
-        by_first, by_second = levels[channel, 0], levels[channel, 1]
-        by_third, offset = levels[channel, 2], levels[channel, 3]
-        for x in range(width):
-            value = offset + by_first * float32(first[x]) + by_second * float32(second[x])
-            value += by_third * float32(third[x])
-            out[x] += decode_srgb(value) if is_srgb else value
+    by_first, by_second, by_third, offset = weights[0], weights[1], weights[2], weights[3]
+    if layout.packing == WORD:
+        for x in range(layout.width):
+            value = offset + by_first * first[x] + by_second * second[x] + by_third * third[x]
+            value = decode_srgb_exactly(value) if layout.is_srgb else value
+            out[x] = value + (ZERO if is_first else out[x])
+        return
+    for x in range((layout.width + 15) // 16 * 16):
+        value = offset + by_first * float32(first[x]) + by_second * float32(second[x])
+        out[x] = decode_srgb(value + by_third * float32(third[x])) + (ZERO if is_first else out[x])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from wbedge.errors import CameraLostError, InputError
 from wbedge.imaging.frame_format import FrameFormat
+from wbedge.imaging.readout import Readout
 from wbedge.imaging.sensor import BlackLevels, SensorProfile
 from wbedge.runtime.sources.source import Captured
 
@@ -28,6 +29,7 @@ class CameraRequest:
     exposure_us: float | None = None
     gain: float | None = None
     flicker_hz: int | None = None
+    readout: Readout | None = None
 
     def __post_init__(self) -> None:
         for option, value in {

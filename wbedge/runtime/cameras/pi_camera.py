@@ -10,6 +10,7 @@ from typing import Any
 from wbedge.errors import CameraError
 from wbedge.files.pi_tuning import parse_pi_tuning
 from wbedge.imaging.format_names import describe_frames, parse_pixel_format
+from wbedge.imaging.readout import Readout
 from wbedge.imaging.sensor import Levels, SensorProfile
 from wbedge.runtime.cameras.camera import Camera, CameraRequest, never_started, silence_limit_s
 from wbedge.runtime.cameras.modes import CameraMode, choose_mode
@@ -49,6 +50,7 @@ class PiCamera(Camera):
                 black=request.black,
                 white=request.white,
                 levels=Levels(tuple(blacks), 65535) if blacks else self.sensor.levels,
+                readout=request.readout or self._readout(),
             )
             on_failure.pop_all()
 
@@ -77,6 +79,13 @@ class PiCamera(Camera):
         # A capture that never ended would hold up the stop behind it.
         self._camera.cancel_all_and_flush()
         self._camera.close()
+
+    def _readout(self) -> Readout | None:
+        """libcamera gives each mode's part of the sensor as the largest crop on offer."""
+        if (flaws := self.sensor.flaws) and not flaws.size:
+            area = self._camera.camera_properties["PixelArrayActiveAreas"][0]
+            self.sensor = replace(self.sensor, flaws=replace(flaws, size=tuple(area[2:])))
+        return Readout(tuple(self._camera.camera_controls["ScalerCrop"][1]))
 
     def _configure(self, mode: CameraMode, request: CameraRequest) -> None:
         period_us = round(1e6 / self.fps)

@@ -119,6 +119,7 @@ class V4l2Camera(Camera):
             black=request.black,
             white=request.white,
             levels=self._levels or None,
+            readout=request.readout,
         )
 
     def _start_webcam(self, exposure: ExposureControls) -> None:

@@ -23,7 +23,9 @@ class Views:
         self._stream = stream
         format = corrector.format
         binning = next((b for b in (1, 2) if max(format.width, format.height) <= b * _WIDEST), 4)
-        self._pass = FramePass(format, min(binning, format.width, format.height), corrector.flip)
+        self._pass = FramePass(
+            format, corrector.sensor, min(binning, format.width, format.height), corrector.flip
+        )
         self._arrived = Condition()
         self._latest: StreamFrame | None = None
         self._times_s: deque[float] = deque(maxlen=30)
