@@ -147,7 +147,10 @@ def stills(folder, rounds):
             ),
         }
         compare(f"A DNG of {megapixels} MP", cases, rounds)
-    peak = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    peak = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+    )
     measured = [
         sys.executable,
         "-c",

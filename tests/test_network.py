@@ -4,7 +4,9 @@ from frames import lit, read, reflectances
 from PIL import Image
 
 from wbedge.api import load_network, load_weights
-from wbedge.correction.tiling import TILE_SIDE, fuse_in_tiles
+from wbedge.correction.direct import fuse
+from wbedge.correction.tiling import TILE_SIDE
+from wbedge.files.assets import weights_path
 from wbedge.imaging.field import FieldFitter
 from wbedge.imaging.presets import PresetMaker
 from wbedge.imaging.sensor import generic_sensor, srgb_sensor
@@ -47,14 +49,15 @@ def test_the_packaged_graph_is_the_network():
 
 
 @pytest.mark.parametrize("size", [(1, 1), (7, TILE_SIDE + 1), (2 * TILE_SIDE + 3, TILE_SIDE + 30)])
-def test_tiles_equal_the_whole_picture(size):
+@pytest.mark.parametrize("trained_for", ["guided", "direct"])
+def test_pieces_equal_the_whole_picture(size, trained_for):
     scene = lit(reflectances(300, 300), 6500, 3000)[-size[0] :, : size[1]]
     presets, _, _ = PresetMaker(generic_sensor())(scene.transpose(2, 0, 1), "linear")
-    network, tiled = load_network(None, "direct"), np.empty((3, *size), np.float32)
-    fuse_in_tiles(presets, network.moments_engine, network.engine, Workers(None), tiled)
-    assert (
-        np.abs(tiled - pytorch_output(load_weights(None, "direct"), presets[None])[0]).max() < 1e-4
-    )
+    network = load_network(weights_path(trained_for), "direct")
+    assert network.is_pointwise == (trained_for == "direct")
+    fuse(network, presets, Workers(None), pieced := np.empty((*size, 3), np.float32))
+    whole = pytorch_output(load_weights(None, trained_for), presets[None])[0]
+    assert np.abs(pieced.transpose(2, 0, 1) - whole).max() < 1e-4
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import threading
 import time
@@ -195,12 +196,17 @@ def test_other_programs_see_the_output_node_as_a_camera(cli, device):
     colours.repeat(640, axis=0)[None].repeat(720, axis=0).tofile("in.rgb")
     wbedge.write_gains("unity.json", wbedge.GainField(np.ones((2, 1, 1)), for_srgb=True))
     v4l2(device, "-v", "width=1280,height=720,pixelformat=YUYV", "-c", "loop_video=1")
-    capture = ["v4l2-ctl", "-d", device, "--stream-mmap", "--stream-to=seen.yuyv", "--silent"]
-    with subprocess.Popen([*capture, "--stream-sleep=count=1,sleep=200,mode=1"]) as reader:
-        source = ("in.rgb", "--size", "1280x720", "--format", "RGB24", "--gains", "unity.json")
-        cli("run", *source, "--loop", "--frames", 25, "-o", OUTPUTS[device])
-        reader.terminate()
-    seen = np.fromfile("seen.yuyv", np.uint8)
-    seen = seen[: len(seen) // (720 * 2560) * 720 * 2560].reshape(-1, 720, 640, 4)
+
+    def watch():
+        time.sleep(15)
+        try:
+            v4l2(device, "--stream-mmap", "--stream-count=3", "--stream-to=seen.yuyv")
+        finally:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    threading.Thread(target=watch, daemon=True).start()
+    source = ("in.rgb", "--size", "1280x720", "--format", "RGB24", "--gains", "unity.json")
+    cli("run", *source, "--loop", "-o", OUTPUTS[device])
+    seen = np.fromfile("seen.yuyv", np.uint8).reshape(-1, 720, 640, 4)
     expected = [[100, 100, 100, 191], [89, 175, 89, 100]]
     assert np.abs(seen[:, 360, [100, 500]].astype(int) - expected).max(axis=(1, 2)).min() <= 2

@@ -26,13 +26,14 @@ from wbedge.files.sensors import read_sensor
 from wbedge.files.stills import InputOptions, find_stills
 from wbedge.files.weights import Weights, check_tensors, is_pytorch_file, read_weights
 from wbedge.imaging.frame_format import FrameFormat
-from wbedge.imaging.frame_pass import ChannelOrder, Depth, FramePass
+from wbedge.imaging.frame_pass import ChannelOrder, Depth
 from wbedge.imaging.gain_field import GainField
 from wbedge.imaging.presets import Mode
 from wbedge.imaging.readout import Flip, Readout
 from wbedge.imaging.sensor import BlackLevels, SensorProfile
 from wbedge.imaging.workers import Workers, thread_count
 from wbedge.runtime.networks import network_from_bundle, network_from_weights
+from wbedge.runtime.placement import Place, pass_type
 from wbedge.runtime.sources.files import open_file_source
 from wbedge.runtime.sources.source import Source
 from wbedge.runtime.stream import Stream, StreamFrame
@@ -81,6 +82,7 @@ class Processing(TypedDict, total=False):
     flip: Flip
     threads: int | None
     estimate_every: int
+    render_on: Place | None
 
 
 def create_corrector(
@@ -213,9 +215,10 @@ def _corrector(
     flip: Flip = "",
     threads: int | None = None,
     estimate_every: int = 1,
+    render_on: Place | None = None,
 ) -> Corrector:
-    frame_pass = FramePass(frame_format, sensor, bin, flip)
     network = load_network(model, mode, engine, threads)
+    frame_pass = pass_type(network, render_on)(frame_format, sensor, bin, flip)
     return Corrector(
         network,
         sensor,

@@ -75,13 +75,13 @@ def colour_slope(patches: Doubles, is_used: np.ndarray) -> float:
     return float(2 * np.linalg.norm(np.subtract(slopes[::2], slopes[1]), axis=1).max())
 
 
-def fit_chart(patches: Doubles, is_used: np.ndarray) -> ChartFit:
+def fit_chart(patches: Doubles, is_used: np.ndarray, leave_out: bool = True) -> ChartFit:
     """Against whichever edition of the chart fits better."""
     models = [_Model(patches, edition) for edition in EDITIONS]
     fits = [(model, model.fit(is_used)) for model in models]
     model, best = min(fits, key=lambda fit: fit[0].errors(fit[1], is_used)[is_used].mean())
     left_out = np.full(PATCHES, np.nan)
-    for patch in np.flatnonzero(is_used):
+    for patch in np.flatnonzero(is_used & leave_out):
         others = is_used & (np.arange(PATCHES) != patch)
         left_out[patch] = model.errors(model.fit(others, best), others)[patch]
     errors = np.where(is_used, model.errors(best, is_used), np.nan)

@@ -10,12 +10,12 @@ from wbedge.calibration.chart_fit import ChartFit
 from wbedge.calibration.shots import Linear, Shot, linear_picture
 from wbedge.errors import InputError
 from wbedge.imaging.arrays import Floats
+from wbedge.imaging.frame_pass import MIDDLING_KELVIN
 from wbedge.imaging.sensor import SensorProfile
 
 _WHITE = 18
 _DIMMEST_WHITE = 0.025
 _LARGEST_COLOUR_SLOPE = 0.2
-_MIDDLING_KELVIN = 4000.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class MeasuredChart:
 
 def measure_chart(shot: Shot, sensor: SensorProfile, corners: Floats | None) -> MeasuredChart:
     """`sensor` supplies any shading."""
-    picture = linear_picture(shot, sensor, shot.kelvin or _MIDDLING_KELVIN)
+    picture = linear_picture(shot, sensor, shot.kelvin or MIDDLING_KELVIN)
     chart = _locate(shot.name, picture, corners)
     is_used = ~chart.clipped
     if (count := int(chart.clipped.sum())) > chart.clipped[_WHITE]:
@@ -67,7 +67,7 @@ def _locate(name: str, picture: Linear, corners: Floats | None) -> Chart:
             f"no 24-patch ColorChecker was found in {name}. Reshoot it larger, in focus, in one "
             "light and neither clipped nor dark, or give its --corners"
         )
-    corners = corners / picture.binning
+    corners = np.asarray(corners / picture.binning, np.float32)
     if (corners > np.add(picture.rgb.shape[1::-1], 1)).any() or np.linalg.matrix_rank(
         corners - corners[0]
     ) < 2:

@@ -24,6 +24,10 @@ Engine = Annotated[
     Literal["onnxruntime", "openvino-cpu", "openvino-npu", "tensorrt"] | None,
     Option(help="Run a bundle on this engine instead of its target's."),
 ]
+RenderOn = Annotated[
+    Literal["cpu", "gpu"] | None,
+    Option(help="Where full frames are rendered. Default: with TensorRT and the gpu extra, gpu."),
+]
 Sensor = Annotated[
     Path | None,
     Option(help="Our profile, a Raspberry Pi tuning file, or a RAW or DNG from the camera."),

@@ -37,6 +37,7 @@ def run(
     model: options.Model = None,
     mode: options.Mode = None,
     engine: options.Engine = None,
+    render_on: options.RenderOn = None,
     bin: options.Bin = 1,
     flip: options.Flip = None,
     threads: options.Threads = None,
@@ -83,6 +84,7 @@ def run(
         **{"model": model, "mode": mode, "engine": engine, "threads": threads},
         **{"bin": bin, "flip": flip or "", "estimate_every": estimate_every, "shift": shift},
         "readout": options.parse_crop(crop),
+        "render_on": render_on,
     }
     with ExitStack() as opened:
         server = None

@@ -22,7 +22,8 @@ def introduce(stream: Stream, black: float | None, aside: bool) -> None:
     is_camera = source.kind == "camera"
     rate = f", {source.fps:.4g} fps" if is_camera else ""
     described = console.describe_input(source.format, source.sensor)
-    console.say(stream.corrector.network, aside=aside)
+    corrector = stream.corrector
+    console.say(f"{corrector.network}; frames on the {corrector.renders_on}", aside=aside)
     console.say(f"{source.name}: {described}{rate}", aside=aside)
     knows_black = is_camera or black is not None
     for note in (*source.notes, *console.input_notes(source.format, source.sensor, knows_black)):
@@ -72,6 +73,7 @@ def conclude(
         "dark_frames": vitals.statuses["dark"],
         "blown_frames": vitals.statuses["blown"],
         "leftover_bytes": leftover_bytes,
+        "render_on": stream.corrector.renders_on,
         "threads": stream.corrector.workers.count,
         "sensor": source.sensor.name,
         **stream.corrector.network.summary(),

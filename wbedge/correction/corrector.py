@@ -78,6 +78,10 @@ class Corrector:
         return self._pass.format
 
     @property
+    def renders_on(self) -> str:
+        return self._pass.place
+
+    @property
     def flip(self) -> Flip:
         return self._pass.flip
 
@@ -124,7 +128,7 @@ class Corrector:
 
         Gains are smoothed by `time_s`, any monotonic clock; without it frames are 1 / fps apart.
         """
-        rows = self.format.rows_of(frame)
+        rows = self.load(frame)
         out = self._pass.output_array(out, rows)
         return self.render(rows, self.estimate(rows, time_s), out)
 
@@ -135,6 +139,10 @@ class Corrector:
         self._frames_seen = 0
         self._estimator.reset()
         self._status: Status = "ok"
+
+    def load(self, frame: Frame) -> Bytes:
+        """What `estimate` and `render` take. With a GPU it is the frame's one upload."""
+        return self._pass.load(frame)
 
     def estimate(
         self, rows: Bytes, time_s: float | None = None, stopwatch: Stopwatch = NO_STOPWATCH
@@ -173,12 +181,12 @@ class Corrector:
         """The second half of `correct`. It changes nothing, so frames may render side by side."""
         workers = self.workers if threaded else None
         if estimate.gains is None:
-            out = self._pass.output_array(out, rows)
             presets = direct.render_presets(self._pass, rows, self.sensor, exposure_gain, workers)
             stopwatch.lap("presets")
-            direct.fuse(self.network, presets, self.workers, out[..., self._channels])
+            with self._pass.filling(out, rows) as (picture, on_host):
+                direct.fuse(self.network, presets, self.workers, on_host[..., self._channels])
             stopwatch.lap("network")
-            return Result(out, None, estimate.status)
+            return Result(picture, None, estimate.status)
         kelvin = kelvin_for_gains(self.sensor, estimate.gains)
         matrix = exposure_gain * self.sensor.matrix_at(kelvin)[self._channels]
         picture = self._pass.render(rows, estimate.gains, matrix, out, workers, kelvin)

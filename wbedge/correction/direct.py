@@ -3,7 +3,7 @@
 import numpy as np
 
 from wbedge.correction.network import Network
-from wbedge.correction.tiling import as_unit_floats, fuse_in_tiles, store
+from wbedge.correction.tiling import as_unit_floats, fuse_in_strips, fuse_in_tiles, store
 from wbedge.errors import InputError, ModelError
 from wbedge.imaging.arrays import Bytes
 from wbedge.imaging.frame_pass import FramePass
@@ -26,7 +26,8 @@ def render_preset(
     """The frame under one fixed white balance: H x W x 3 sRGB."""
     correction = red_blue_correction(sensor, frame_pass.thumbnail(rows, _THUMBNAIL_SIZE).rgb)
     gains = (correction / sensor.neutral_at(kelvin)[::2, None, None]).astype(np.float32)
-    return frame_pass.render(rows, gains, exposure_gain * sensor.matrix_at(kelvin), None, workers)
+    out = np.empty(frame_pass.shape, frame_pass.dtype)
+    return frame_pass.render(rows, gains, exposure_gain * sensor.matrix_at(kelvin), out, workers)
 
 
 def render_presets(
@@ -53,12 +54,13 @@ def check_size(network: Network, width: int, height: int) -> None:
         )
 
 
-def fuse(network: Network, presets: Bytes, workers: Workers, out: Bytes) -> None:
+def fuse(network: Network, presets: Bytes, workers: Workers, out: np.ndarray) -> None:
     """Fill H x W x 3 `out` from 15 x H x W `presets`."""
     check_size(network, presets.shape[2], presets.shape[1])
     planes = out.transpose(2, 0, 1)
     if network.moments_engine:
-        fuse_in_tiles(presets, network.moments_engine, network.engine, workers, planes)
+        fuse_in_pieces = fuse_in_strips if network.is_pointwise else fuse_in_tiles
+        fuse_in_pieces(presets, network.moments_engine, network.engine, workers, planes)
         return
     fused = network.engine.run(as_unit_floats(presets[None]))[0]
     if np.isnan(fused).any():

@@ -16,6 +16,8 @@ class Network:
     """The first of two passes over tiles; `engine` is then the second."""
     fixed_size: tuple[int, int] | None = None
     """The one width and height that a direct bundle takes."""
+    is_pointwise: bool = False
+    """Whether it looks at no neighbours. Its two passes then take strips of pixels."""
 
     def __str__(self) -> str:
         return f"model {self.name}, {self.mode} mode, {self.engine.info}"

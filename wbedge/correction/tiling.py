@@ -9,6 +9,8 @@ from wbedge.imaging.workers import Workers
 from wbedge.targets.engine import Engine
 
 TILE_SIDE = 96
+STRIP_PIXELS = 2048
+_STRIPS_A_BAND = 12
 _MOMENTS_HALO = 2
 _OUTPUT_HALO = 4
 """One pixel for each 3x3 convolution on the way."""
@@ -49,6 +51,38 @@ def fuse_in_tiles(
         store(fused, out[:, tile.rows, tile.columns])
 
     workers.map(fuse_tile, tiles)
+
+
+def fuse_in_strips(
+    presets: np.ndarray, moments_engine: Engine, engine: Engine, workers: Workers, out: np.ndarray
+) -> None:
+    """The same for a network that looks at no neighbours, and so needs no halo."""
+    _, height, width = presets.shape
+    rows = max(_STRIPS_A_BAND * STRIP_PIXELS // width, 1)
+    bands = [slice(top, top + rows) for top in range(0, height, rows)]
+
+    def strips(band: slice) -> tuple[Floats, int]:
+        """N x 1 x 15 x 1 x `STRIP_PIXELS`, and how many of those pixels are real."""
+        pixels = presets[:, band].reshape(len(presets), -1)
+        padded = np.pad(pixels, ((0, 0), (0, -pixels.shape[1] % STRIP_PIXELS)))
+        split = padded.reshape(1, len(presets), 1, -1, STRIP_PIXELS)
+        return as_unit_floats(np.moveaxis(split, 3, 0)), pixels.shape[1]
+
+    def band_moments(band: slice) -> np.ndarray:
+        inputs, count = strips(band)
+        pixel_weights = np.zeros((len(inputs), 1, 1, 1, STRIP_PIXELS), np.float32)
+        pixel_weights.reshape(-1)[:count] = 1 / (height * width)
+        shares = list(map(moments_engine.run, inputs, pixel_weights))
+        return np.asarray(np.sum(shares, axis=0, dtype=np.float64))
+
+    moments = np.asarray(np.sum(workers.map(band_moments, bands), axis=0), np.float32)
+
+    def fuse_band(band: slice) -> None:
+        inputs, count = strips(band)
+        fused = np.concatenate([engine.run(strip, moments)[0, :, 0] for strip in inputs], axis=1)
+        store(fused[:, :count].reshape(3, -1, width), out[:, band])
+
+    workers.map(fuse_band, bands)
 
 
 def as_unit_floats(presets: np.ndarray) -> Floats:

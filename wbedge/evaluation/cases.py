@@ -49,7 +49,7 @@ def cases_of(data: DataSet, resize: tuple[int, int] | None, has_profile: bool) -
 def paired_case(pair: PairedSet, resize: tuple[int, int] | None = None) -> Case:
     still, truth = read_pair(pair, resize)
     linear = decode_srgb(np.arange(256) / 255)[still.rows.reshape(truth.shape)]
-    return Case(PRESET_SETS, pair.name, still, linear, truth, truth.any(axis=2))
+    return Case(PRESET_SETS, pair.name, still, linear, truth, np.asarray(truth.any(axis=2)))
 
 
 def _scene_case(
@@ -79,7 +79,7 @@ def _two_lights(camera: CameraScenes, own: np.ndarray, rng: Generator) -> np.nda
     warmth = np.log(camera.lights[:, 0] / camera.lights[:, 2] * own[2] / own[0])
     distinct = camera.lights[np.abs(warmth) >= min(_DISTINCT_WARMTH, np.abs(warmth).max())]
     height, width = camera.sqrt_rgb.shape[1:3]
-    down, across = np.mgrid[-0.5 : 0.5 : height * 1j, -0.5 : 0.5 : width * 1j]  # type: ignore[misc]
+    down, across = np.mgrid[-0.5 : 0.5 : height * 1j, -0.5 : 0.5 : width * 1j]
     angle, offset, softness = rng.uniform((0, -0.2, 0.03), (2 * np.pi, 0.2, 0.2))
     distance = down * np.sin(angle) + across * np.cos(angle) - offset
     share = 1 / (1 + np.exp(-distance / softness))

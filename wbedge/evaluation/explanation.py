@@ -83,7 +83,7 @@ def _draw_hull(axes: Any, corners: Doubles, points: dict[str, Bytes]) -> dict[st
     axes.scatter(*corners.T, c=corners / 255, edgecolors="k", s=45, depthshade=False)
     for letter, corner in zip(PRESET_KELVINS, corners, strict=True):
         axes.text(*corner, f"  {letter}")
-    figures = {}
+    figures: dict[str, Any] = {}
     for (name, codes), style in zip(points.items(), ("r*", "gX"), strict=False):
         point = codes.astype(np.float64)
         nearest = nearest_blends(corners[None], point[None])[0]

@@ -9,7 +9,8 @@ import numpy as np
 
 from wbedge.calibration.frames import packaged_frames
 from wbedge.calibration.inputs import Sample, make_sample
-from wbedge.correction.tiling import fuse_in_tiles
+from wbedge.correction.direct import fuse
+from wbedge.correction.network import Network
 from wbedge.errors import MissingExtraError, ModelError
 from wbedge.evaluation.references import Reference
 from wbedge.files import assets
@@ -18,7 +19,6 @@ from wbedge.files.weights import Weights
 from wbedge.imaging.presets import Mode
 from wbedge.imaging.workers import Workers
 from wbedge.runtime.networks import network_from_weights
-from wbedge.targets.engine import Engine
 
 PACKAGED_SIZE = (32, 32)
 _DIRECT_REFERENCES = 6
@@ -48,13 +48,11 @@ def make_references(
 
     # No package can hold outputs for every size, so a runtime that matches them stands in.
     network = network_from_weights("shipped", weights, "direct")
-    assert network.moments_engine
-    engines = network.moments_engine, network.engine
-    known = _run_in_tiles(reference_samples(weights, mode, PACKAGED_SIZE), *engines)
+    known = _run(network, reference_samples(weights, mode, PACKAGED_SIZE))
     if not np.allclose([output for _, output in known], packaged["outputs"], rtol=0, atol=1e-4):
         raise ModelError("ONNX Runtime disagrees with the packaged references; reinstall both")
     source = f"{network.engine.info.engine} in fp32, checked against {source}'s packaged outputs"
-    return list(_run_in_tiles(samples, *engines)), source
+    return list(_run(network, samples)), source
 
 
 def with_pytorch(weights: Weights, samples: Iterable[Sample]) -> tuple[Iterator[Reference], str]:
@@ -63,12 +61,15 @@ def with_pytorch(weights: Weights, samples: Iterable[Sample]) -> tuple[Iterator[
     except ImportError as cause:
         raise MissingExtraError.for_job("making new references", "train", cause) from cause
     engine = TorchEngine(weights)
-    return _run_in_tiles(samples, TorchEngine(weights, "moments"), engine), engine.info.engine
+    network = Network(
+        "PyTorch", "direct", weights.preprocessing, engine, TorchEngine(weights, "moments")
+    )
+    return _run(network, samples), engine.info.engine
 
 
-def _run_in_tiles(samples: Iterable[Sample], moments: Engine, tile: Engine) -> Iterator[Reference]:
+def _run(network: Network, samples: Iterable[Sample]) -> Iterator[Reference]:
     with closing(Workers(1)) as workers:
         for sample in samples:
             output = np.empty((3, *sample.presets.shape[1:]), np.float32)
-            fuse_in_tiles(sample.presets, moments, tile, workers, output)
+            fuse(network, sample.presets, workers, output.transpose(1, 2, 0))
             yield Reference(sample, output)

@@ -39,13 +39,15 @@ def trace_graph(name: GraphName) -> onnx.ModelProto:
     """The network for any height and width, with its weights left out, to be supplied by name."""
     presets = torch.rand(1, PRESET_CHANNELS, 12, 20)
     pixel_weights = torch.rand(1, 1, 12, 20)
-    network: nn.Module = _Moments() if name == "moments" else FusionNetwork()
+    is_moments = name.startswith("moments")
+    design = _Moments if is_moments else FusionNetwork
+    network = design(is_padded=name != "whole", kernel=1 if name.endswith("1x1") else 3)
     inputs = {INPUT_NAME: presets}
-    if name == "moments":
+    if is_moments:
         inputs["pixel_weights"] = pixel_weights
-    if name == "tile":
-        inputs["moments"] = FusionNetwork().moments(presets, pixel_weights).detach()
-    output = "moments" if name == "moments" else OUTPUT_NAME
+    if name.startswith("tile"):
+        inputs["moments"] = network.moments(presets, pixel_weights).detach()
+    output = "moments" if is_moments else OUTPUT_NAME
     sized = {*inputs, output} - {"moments"}
     # Tensors that are equal would be merged into one.
     for parameter in network.parameters():

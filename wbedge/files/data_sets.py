@@ -29,11 +29,11 @@ class DataSet:
     files: list[Path] = field(default_factory=list)
 
     def __len__(self) -> int:
-        return sum(map(len, (*self.cameras, *self.rooms, self.pairs)))
+        return sum(map(len, self.cameras)) + sum(map(len, self.rooms)) + len(self.pairs)
 
     def names(self) -> list[str]:
         folders = {pair.truth.absolute().parent.name for pair in self.pairs}
-        return [*(part.name for part in (*self.cameras, *self.rooms)), *sorted(folders)]
+        return [c.name for c in self.cameras] + [r.name for r in self.rooms] + sorted(folders)
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256()

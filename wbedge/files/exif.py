@@ -41,6 +41,6 @@ def exif_of_raw(path: Path) -> bytes:
     with suppress(*_UNREADABLE), warnings.catch_warnings(), path.open("rb") as file:
         warnings.simplefilter("ignore")
         source = Image.Exif()
-        source.load_from_fp(file)  # type: ignore[arg-type]
+        source.load_from_fp(file)
         return inherited_exif(source)
     return b""

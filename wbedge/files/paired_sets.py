@@ -58,7 +58,7 @@ def read_pair(pair: PairedSet, size: tuple[int, int] | None = None) -> tuple[Sti
     presets = to_eight_bits(presets)
     if size:
         presets = np.stack([_resized(plane, size) for plane in presets])
-        is_masked = _resized(np.uint8(255) * ~truth.any(axis=2), size) > 127
+        is_masked = _resized(np.where(truth.any(axis=2), 0, 255).astype(np.uint8), size) > 127
         truth = _resized(truth, size) * ~is_masked[..., None]
     return replace(srgb_still(presets[:3].transpose(1, 2, 0)), presets=presets), truth
 

@@ -118,8 +118,18 @@ class FrameFormat:
     def rows_of(self, frame: Frame) -> Bytes:
         """A frame as read-only `row_count` x `stride_bytes`, copied only if it is scattered."""
         if not isinstance(frame, Frame):
-            raise InputError(f"a frame must be a NumPy array or bytes, not {type(frame).__name__}")
+            raise InputError(
+                f"a frame must be a NumPy array or bytes, not {type(frame).__name__}; an array on "
+                "a GPU needs render_on='gpu'"
+            )
         array = frame if isinstance(frame, np.ndarray) else np.frombuffer(frame, np.uint8)
+        self.check_array(array)
+        rows = np.ascontiguousarray(array).view(np.uint8).reshape(-1, self.stride_bytes)
+        # Numba compiles once for writable arrays and again for read-only ones.
+        rows.flags.writeable = False
+        return rows
+
+    def check_array(self, array: np.ndarray) -> None:
         sample_types = (np.uint8, np.uint16) if self.packing == Packing.WORD else (np.uint8,)
         if array.dtype not in sample_types:
             raise InputError(
@@ -130,10 +140,6 @@ class FrameFormat:
                 f"expected {self.row_count} rows of {self.stride_bytes} bytes ({self.frame_bytes} "
                 f"in all), got shape {array.shape} ({array.nbytes} bytes); check size and stride"
             )
-        rows = np.ascontiguousarray(array).view(np.uint8).reshape(-1, self.stride_bytes)
-        # Numba compiles once for writable arrays and again for read-only ones.
-        rows.flags.writeable = False
-        return rows
 
 
 def packed_row_bytes(width: int, pattern: Pattern, packing: Packing) -> int:

@@ -1,5 +1,7 @@
 """The full-frame kernels behind a checked interface."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -8,7 +10,7 @@ import numpy as np
 from wbedge.errors import InputError
 from wbedge.imaging.arrays import Bytes, Doubles, Floats
 from wbedge.imaging.buffers import BufferPool
-from wbedge.imaging.frame_format import FrameFormat, Packing
+from wbedge.imaging.frame_format import Frame, FrameFormat, Packing
 from wbedge.imaging.kernel_arguments import layout_of, levels_of
 from wbedge.imaging.kernels.render import render_rows
 from wbedge.imaging.kernels.thumbnail import gather_thumbnail
@@ -23,7 +25,7 @@ ChannelOrder = Literal["rgb", "bgr"]
 
 Depth = Literal[8, 16]
 
-_MIDDLING_KELVIN = 4000.0
+MIDDLING_KELVIN = 4000.0
 _THUMBNAIL_ROWS_PER_CELL = 4
 _SMALLEST_BAND_PIXELS = 100_000
 
@@ -37,8 +39,10 @@ class Thumbnail(NamedTuple):
 class FramePass:
     """Reads frames of one format. It remembers none, so threads may share it.
 
-    `rows` always comes from `FrameFormat.rows_of`.
+    `rows` always comes from `load`.
     """
+
+    place = "CPU"
 
     def __init__(
         self,
@@ -65,14 +69,16 @@ class FramePass:
         flaws = sensor.flaws if sensor else None
         self.flaws = PlacedFlaws(flaws, format.locate(flaws), (format.width, format.height))
 
+    def load(self, frame: Frame) -> Bytes:
+        """A frame's rows, where the kernels can read them."""
+        return self.format.rows_of(frame)
+
     def thumbnail(self, rows: Bytes, size: int, is_exact: bool = False) -> Thumbnail:
         """Never flipped, and from a sample of the rows unless `is_exact`."""
         per_cell = len(rows) if is_exact else _THUMBNAIL_ROWS_PER_CELL
-        planes, bits = gather_thumbnail(
-            rows, self._layout, self._levels, self.flaws.defects, size, per_cell
-        )
+        planes, bits = self._gather(rows, size, per_cell)
         if self.flaws.has_shading:
-            planes[:3] *= self.flaws.cells(size, size, _MIDDLING_KELVIN)
+            planes[:3] *= self.flaws.cells(size, size, MIDDLING_KELVIN)
         self._check_depth(bits, rows)
         return Thumbnail(planes[:3], 1 - float(planes[3].sum()) / size**2)
 
@@ -89,7 +95,7 @@ class FramePass:
         matrix: Doubles,
         out: Bytes | None = None,
         workers: Workers | None = None,
-        kelvin: float = _MIDDLING_KELVIN,
+        kelvin: float = MIDDLING_KELVIN,
     ) -> Bytes:
         """sRGB from red and blue `gains` (2 x h x w) and a camera-to-sRGB `matrix`.
 
@@ -130,12 +136,26 @@ class FramePass:
             raise InputError("out overlaps the frame; give a separate array")
         return out
 
+    @contextmanager
+    def filling(self, out: Bytes | None, rows: Bytes) -> Iterator[tuple[Bytes, Bytes]]:
+        """The output, and the NumPy array through which to fill it."""
+        picture = self.output_array(out, rows)
+        yield picture, picture
+
+    def _gather(self, rows: Bytes, size: int, per_cell: int) -> tuple[Floats, int]:
+        return gather_thumbnail(
+            rows, self._layout, self._levels, self.flaws.defects, size, per_cell
+        )
+
+    def _words(self, rows: Bytes) -> np.ndarray:
+        return rows[:, : self.format.row_bytes].view(np.uint16)
+
     def _check_depth(self, bits_seen: int, rows: Bytes) -> None:
         format = self.format
         if bits_seen <= format.max_sample:
             return
         assert format.packing == Packing.WORD
-        largest = int(rows[:, : format.row_bytes].view(np.uint16).max())
+        largest = int(self._words(rows).max())
         raise InputError(
             f"samples reach {largest}, too high for {format.bit_depth} bits"
             f"{f' shifted by {format.shift_bits}' if format.shift_bits else ''}. If they are "

@@ -8,7 +8,7 @@ import numpy as np
 from wbedge.errors import InputError
 from wbedge.imaging.arrays import Doubles, Floats, Integers
 from wbedge.imaging.colour import interpolate_in_mired
-from wbedge.imaging.readout import Readout
+from wbedge.imaging.readout import FLIPS, Readout
 
 GRID_CELLS = 32
 MOST_HOT_PIXELS = 100_000
@@ -135,7 +135,7 @@ def locate(
     flip = readout.flip
     if not flip and flaws.pattern and len(pattern) == 4 and not (width % 2 or height % 2):
         row, column = divmod(pattern.index("R") ^ flaws.pattern.index("R"), 2)
-        flip = ("", "h", "v", "hv")[(column ^ left % 2) + 2 * (row ^ top % 2)]  # type: ignore[assignment]
+        flip = FLIPS[(column ^ left % 2) + 2 * (row ^ top % 2)]
     return Readout(crop, binning, flip)
 
 

@@ -34,7 +34,9 @@ class Orientation:
             size = round(width * max(aspect, 1)), round(height / min(aspect, 1))
             # Pillow resizes deep pictures only one plane at a time.
             planes = (Image.fromarray(plane.copy()) for plane in picture.transpose(2, 0, 1))
-            picture = np.dstack([plane.resize(size, Image.Resampling.BICUBIC) for plane in planes])
+            picture = np.dstack(
+                [np.asarray(plane.resize(size, Image.Resampling.BICUBIC)) for plane in planes]
+            )
         return self.turn(picture)
 
     def turn(self, cells: np.ndarray) -> np.ndarray:

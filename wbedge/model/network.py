@@ -7,16 +7,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from wbedge.files.graph_tensors import PADDED
 from wbedge.imaging.arrays import Floats
 from wbedge.imaging.presets import PRESET_CHANNELS
 
 _WIDTH = 15
 _HEADS = 5
 _HIDDEN = 60
-
-_DIAGONAL = np.eye(2 * _WIDTH, dtype=np.float32)
-_HEAD_OF = np.arange(_WIDTH) * _HEADS // _WIDTH
-_OUTSIDE_HEAD = np.where(_HEAD_OF[:, None] == _HEAD_OF, 0, -1e4).astype(np.float32)
+_EPSILON = 1e-5
 
 
 class FusionNetwork(nn.Module):
@@ -24,16 +22,21 @@ class FusionNetwork(nn.Module):
 
     Attribute names are those of the authors' checkpoints. The only global quantity is
     `moments`, a mean over pixels, so a large picture can be done exactly in tiles.
+
+    `is_padded` makes room for weights that `tensors_for` has filled out with zeros. The result is
+    the same, and a CPU runtime can then keep one vector layout from end to end. A `kernel`
+    of 1 is for weights that use only their centre taps.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, is_padded: bool = False, kernel: int = 3) -> None:
         super().__init__()
-        self.conv1 = nn.Conv2d(PRESET_CHANNELS, _WIDTH, 3, padding=1)
-        self.norm1 = _ChannelNorm()
-        self.attn = _TransposedAttention()
-        self.norm2 = _ChannelNorm()
-        self.ffn = _GatedFeedForward()
-        self.conv2 = nn.Conv2d(_WIDTH, 3, 3, padding=1)
+        width, hidden = (PADDED[size] if is_padded else size for size in (_WIDTH, _HIDDEN))
+        self.conv1 = nn.Conv2d(PRESET_CHANNELS, width, kernel, padding=kernel // 2)
+        self.norm1 = _ChannelNorm(width)
+        self.attn = _TransposedAttention(width, kernel)
+        self.norm2 = _ChannelNorm(width)
+        self.ffn = _GatedFeedForward(width, hidden, kernel)
+        self.conv2 = nn.Conv2d(width, 3, kernel, padding=kernel // 2)
 
     @classmethod
     def from_tensors(cls, tensors: Mapping[str, Floats]) -> "FusionNetwork":
@@ -64,31 +67,45 @@ class FusionNetwork(nn.Module):
 class _ChannelNorm(nn.Module):
     """Divides each pixel by its standard deviation over channels; the mean stays."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.ones(_WIDTH))
+        self.width = width
+        self.weight = nn.Parameter(torch.ones(width))
 
     def forward(self, features: Tensor) -> Tensor:
+        if self.width > _WIDTH:
+            return features * self._scales_by_convolution(features)
         centred = features - features.mean(1, keepdim=True)
-        deviation = ((centred * centred).mean(1, keepdim=True) + 1e-5).sqrt()
+        deviation = ((centred * centred).mean(1, keepdim=True) + _EPSILON).sqrt()
         return features / deviation * self.weight.view(1, _WIDTH, 1, 1)
+
+    def _scales_by_convolution(self, features: Tensor) -> Tensor:
+        """Means would count the padding, and would make the runtime change its layout."""
+        share = (np.arange(self.width) < _WIDTH).astype(np.float32)[:, None, None] / _WIDTH
+        centring = (
+            _WIDTH * share[:, None] * (np.eye(self.width, dtype="f4")[..., None, None] - share)
+        )
+        centred = functional.conv2d(features, torch.from_numpy(centring))
+        variance = functional.conv2d(centred * centred, torch.from_numpy(share[None]))
+        return functional.conv2d((variance + _EPSILON).rsqrt(), self.weight.view(-1, 1, 1, 1))
 
 
 class _TransposedAttention(nn.Module):
     """Attention between channels instead of pixels, in five heads of three."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int, kernel: int) -> None:
         super().__init__()
+        self.width = width
         self.temperature = nn.Parameter(torch.ones(_HEADS, 1, 1))
-        self.qkv = nn.Conv2d(_WIDTH, 3 * _WIDTH, 1)
-        self.qkv_dwconv = nn.Conv2d(3 * _WIDTH, 3 * _WIDTH, 3, padding=1, groups=3 * _WIDTH)
-        self.project_out = nn.Conv2d(_WIDTH, _WIDTH, 1)
+        self.qkv = nn.Conv2d(width, 3 * width, 1)
+        self.qkv_dwconv = _depthwise(3 * width, kernel)
+        self.project_out = nn.Conv2d(width, width, 1)
 
     def queries_and_keys(self, features: Tensor) -> Tensor:
-        return _expand(features, self.qkv, self.qkv_dwconv, slice(0, 2 * _WIDTH))
+        return _expand(features, self.qkv, self.qkv_dwconv, slice(0, 2 * self.width))
 
     def forward(self, features: Tensor, moments: Tensor | None) -> Tensor:
-        values = _expand(features, self.qkv, self.qkv_dwconv, slice(2 * _WIDTH, 3 * _WIDTH))
+        values = _expand(features, self.qkv, self.qkv_dwconv, slice(2 * self.width, 3 * self.width))
         if moments is None:
             # Scaled before the sum, which then is a mean and cannot overflow half precision.
             pixels = values.shape[2] * values.shape[3]
@@ -99,11 +116,16 @@ class _TransposedAttention(nn.Module):
 
     def _attention_map(self, moments: Tensor) -> Tensor:
         """All heads as one block-diagonal matrix: Intel's NPU compiler fails on 3 x 3 ones."""
-        lengths = (moments * torch.from_numpy(_DIAGONAL).to(moments)).sum(2, keepdim=True).sqrt()
+        width, head_of = self.width, np.arange(self.width) * _HEADS // _WIDTH
+        diagonal = torch.from_numpy(np.eye(2 * width, dtype=np.float32))
+        outside_head = torch.from_numpy(np.float32(-1e4) * (head_of[:, None] != head_of))
+        lengths = (moments * diagonal.to(moments)).sum(2, keepdim=True).sqrt()
         cosines = moments / (lengths * lengths.transpose(1, 2)).clamp(min=1e-12)
         temperatures = self.temperature.expand(-1, _WIDTH // _HEADS, -1).reshape(_WIDTH, 1)
-        scores = cosines[:, :_WIDTH, _WIDTH:] * temperatures
-        return torch.softmax(scores + torch.from_numpy(_OUTSIDE_HEAD).to(scores), -1)
+        if width > _WIDTH:
+            temperatures = torch.cat([temperatures, temperatures[: width - _WIDTH]])
+        scores = cosines[:, :width, width:] * temperatures
+        return torch.softmax(scores + outside_head.to(scores), -1)
 
 
 def _products(queries_and_keys: Tensor) -> Tensor:
@@ -114,22 +136,33 @@ def _products(queries_and_keys: Tensor) -> Tensor:
 
 
 class _GatedFeedForward(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, width: int, hidden: int, kernel: int) -> None:
         super().__init__()
-        self.project_in = nn.Conv2d(_WIDTH, 2 * _HIDDEN, 1)
-        self.dwconv = nn.Conv2d(2 * _HIDDEN, 2 * _HIDDEN, 3, padding=1, groups=2 * _HIDDEN)
-        self.project_out = nn.Conv2d(_HIDDEN, _WIDTH, 1)
+        self.hidden = hidden
+        self.project_in = nn.Conv2d(width, 2 * hidden, 1)
+        self.dwconv = _depthwise(2 * hidden, kernel)
+        self.project_out = nn.Conv2d(hidden, width, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        gate = _expand(features, self.project_in, self.dwconv, slice(0, _HIDDEN))
-        signal = _expand(features, self.project_in, self.dwconv, slice(_HIDDEN, 2 * _HIDDEN))
+        gate = _expand(features, self.project_in, self.dwconv, slice(0, self.hidden))
+        signal = _expand(
+            features, self.project_in, self.dwconv, slice(self.hidden, 2 * self.hidden)
+        )
         output: Tensor = self.project_out(functional.gelu(gate) * signal)
         return output
+
+
+def _depthwise(channels: int, kernel: int) -> nn.Conv2d:
+    return nn.Conv2d(channels, channels, kernel, padding=kernel // 2, groups=channels)
 
 
 def _expand(features: Tensor, pointwise: nn.Conv2d, depthwise: nn.Conv2d, part: slice) -> Tensor:
     """Some channels of a 1x1 then depthwise 3x3. Slicing weights is cheaper than slicing pixels."""
     assert pointwise.bias is not None and depthwise.bias is not None
+    if depthwise.kernel_size == (1, 1):
+        scale = depthwise.weight[part]
+        bias = pointwise.bias[part] * scale.flatten() + depthwise.bias[part]
+        return functional.conv2d(features, pointwise.weight[part] * scale, bias)
     wide = functional.conv2d(features, pointwise.weight[part], pointwise.bias[part])
     return functional.conv2d(
         wide, depthwise.weight[part], depthwise.bias[part], padding=1, groups=part.stop - part.start

@@ -7,6 +7,7 @@ from contextlib import closing
 from threading import Event
 
 from wbedge.correction.corrector import Corrector, Estimate, Result
+from wbedge.imaging.arrays import Bytes
 from wbedge.runtime.mailbox import in_own_thread
 from wbedge.runtime.sources.source import Captured
 
@@ -21,17 +22,18 @@ def correct_in_stages(
 ) -> Corrected:
     """For the least delay: threads capture and estimate, and all of them share each render."""
 
-    def estimating() -> Generator[tuple[Captured, Estimate], None, None]:
+    def estimating() -> Generator[tuple[Captured, Bytes, Estimate], None, None]:
         with closing(in_own_thread(frames, keep_newest, gives_up)) as captured:
             for frame in captured:
-                yield frame, corrector.estimate(frame.rows, frame.timestamp_s)
+                rows = corrector.load(frame.rows)
+                yield frame, rows, corrector.estimate(rows, frame.timestamp_s)
 
     estimated = estimating()
     if corrector.workers.count > 1:
         estimated = in_own_thread(estimated, keep_newest, gives_up)
     with closing(estimated):
-        for frame, estimate in estimated:
-            yield frame, corrector.render(frame.rows, estimate, exposure_gain=frame.digital_gain)
+        for frame, rows, estimate in estimated:
+            yield frame, corrector.render(rows, estimate, exposure_gain=frame.digital_gain)
 
 
 def correct_side_by_side(corrector: Corrector, frames: Iterable[Captured]) -> Corrected:
@@ -45,10 +47,11 @@ def correct_side_by_side(corrector: Corrector, frames: Iterable[Captured]) -> Co
     def correct(frame: Captured, my_turn: Event, next_turn: Event) -> tuple[Captured, Result]:
         my_turn.wait()
         try:
-            estimate = corrector.estimate(frame.rows, frame.timestamp_s)
+            rows = corrector.load(frame.rows)
+            estimate = corrector.estimate(rows, frame.timestamp_s)
         finally:
             next_turn.set()
-        return frame, corrector.render(frame.rows, estimate, threaded=False)
+        return frame, corrector.render(rows, estimate, threaded=False)
 
     turn = Event()
     turn.set()

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from wbedge.files.paired_sets import PairedSet, read_pair
-from wbedge.imaging.arrays import Bytes, Floats
+from wbedge.imaging.arrays import Bytes
 from wbedge.imaging.colour import decode_srgb
 from wbedge.imaging.presets import Preprocessing, PresetMaker
 from wbedge.imaging.sensor import srgb_sensor
@@ -43,7 +43,7 @@ class PairedSampler:
             frame, truth = pair[..., :3], pair[..., 3:]
             shot = shot_of(frame * (truth.max(axis=2, keepdims=True) > 0), truth)
             return sample_of(shot, self._maker, self._preprocessing, rng)
-        encoded: Floats = codes / np.float32(255)
+        encoded = np.asarray(codes / 255, np.float32)
         if not self._recipe.resize:
             encoded = reframe(encoded, size, 0.6, rng)
         planes = np.ascontiguousarray(encoded.transpose(2, 0, 1))

@@ -14,8 +14,9 @@ OPSET = 17
 DEMO_CLIP = FOLDER / "demo.raw"
 DEMO_FORMAT = describe_frames((960, 540), "SRGGB10P", black=64)
 
-GraphName = Literal["whole", "moments", "tile"]
-"""The network in one piece, and its two passes over tiles."""
+GraphName = Literal["whole", "padded", "moments", "tile", "moments-1x1", "tile-1x1"]
+"""The network as it is exported. The rest are padded for speed: in one piece, as two passes over
+tiles, and as those passes for weights that look at no neighbours."""
 
 
 def graph_path(name: GraphName) -> Path:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
@@ -32,13 +34,24 @@ def _cache_folder() -> Path:
 CACHE_FOLDER = _cache_folder()
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's own first loads all that it could ever compile, SciPy too, which takes half of the
+    time to the first frame. Finished code needs only the runtime."""
+
+    def load_overload(self, signature: object, target_context: object) -> object:
+        rtsys.initialize(target_context)
+        return self._load_overload(signature, target_context)
+
+
 def kernel(function: _Function) -> _Function:
     """Compile an entry point on first use, and cache it if the user's cache is writable."""
     host_setting = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(CACHE_FOLDER)
     try:
-        cache = os.access(CACHE_FOLDER, os.W_OK)
-        return cast(_Function, numba.njit(cache=cache, **_OPTIONS)(function))
+        dispatcher = numba.njit(**_OPTIONS)(function)
+        if os.access(CACHE_FOLDER, os.W_OK) and not numba.config.DISABLE_JIT:
+            dispatcher._cache = _QuickCache(function)
+        return cast(_Function, dispatcher)
     finally:
         numba.config.CACHE_DIR = host_setting
 
@@ -51,3 +64,8 @@ def helper(function: _Function) -> _Function:
 
 def allocating_helper(function: _Function) -> _Function:
     return cast(_Function, numba.njit(_nrt=True, **_HELPER_OPTIONS)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """A helper for inner loops that is too large for LLVM to inline unasked."""
+    return cast(_Function, numba.njit(_nrt=False, forceinline=True, **_HELPER_OPTIONS)(function))

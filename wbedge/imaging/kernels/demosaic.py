@@ -4,7 +4,7 @@ from numpy import float32
 
 from wbedge.imaging.arrays import Floats
 from wbedge.imaging.kernels.compiler import helper
-from wbedge.imaging.kernels.pixel import HALF
+from wbedge.imaging.kernels.pixel import at_colour_site, at_green_site, detail_shares
 from wbedge.imaging.kernels.unpack import MARGIN
 
 RING_ROWS = 5
@@ -25,8 +25,7 @@ def demosaic_row(
     """Fill three row buffers from rows y - 2 to y + 2, found at `ring[row % RING_ROWS]`.
 
     `own` is the colour that this row samples, first at `colour_column`; `other` is the opposite
-    one. The method adds one channel's detail to another, which is right only for balanced
-    channels, so the frame's mean gains scale each correction.
+    one.
     """
     # Pixels go in pairs, colour then green. A row that starts with green starts one pixel early.
     first, second = colour_column, 1 - colour_column
@@ -44,24 +43,24 @@ def demosaic_row(
     start = MARGIN - colour_column
     own, green, other = own[start:], green[start:], other[start:]
 
-    quarter, eighth = float32(0.25), float32(0.125)
-    own_to_green = eighth * own_gain
-    own_to_other = float32(0.1875) * own_gain / other_gain
-    green_to_own, green_to_other = eighth / own_gain, eighth / other_gain
+    shares = detail_shares(own_gain, other_gain)
     for i in range((width // 2 + 16) // 16 * 16):
         colour, site = row_a[i + 1], row_b[i + 1]
         above_below_colour = up_a[i + 1] + down_a[i + 1]
         above_below_site = up_b[i + 1] + down_b[i + 1]
-
-        ring_of_colour = row_a[i] + row_a[i + 2] + far_up_a[i + 1] + far_down_a[i + 1]
-        detail = float32(4) * colour - ring_of_colour
         own[2 * i] = colour
-        green[2 * i] = quarter * (row_b[i] + site + above_below_colour) + own_to_green * detail
-        other[2 * i] = quarter * (up_b[i] + down_b[i] + above_below_site) + own_to_other * detail
-
-        centre = float32(5) * site - (above_below_colour + up_a[i + 2] + down_a[i + 2])
-        across, along = row_b[i] + row_b[i + 2], far_up_b[i + 1] + far_down_b[i + 1]
-        detail_across, detail_along = centre - across + HALF * along, centre - along + HALF * across
-        own[2 * i + 1] = HALF * (colour + row_a[i + 2]) + green_to_own * detail_across
+        green[2 * i], other[2 * i] = at_colour_site(
+            colour,
+            row_b[i] + site + above_below_colour,
+            up_b[i] + down_b[i] + above_below_site,
+            row_a[i] + row_a[i + 2] + far_up_a[i + 1] + far_down_a[i + 1],
+            shares,
+        )
         green[2 * i + 1] = site
-        other[2 * i + 1] = HALF * above_below_site + green_to_other * detail_along
+        own[2 * i + 1], other[2 * i + 1] = at_green_site(
+            site,
+            (colour + row_a[i + 2], above_below_site),
+            above_below_colour + up_a[i + 2] + down_a[i + 2],
+            (row_b[i] + row_b[i + 2], far_up_b[i + 1] + far_down_b[i + 1]),
+            shares,
+        )

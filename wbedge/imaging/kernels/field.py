@@ -156,21 +156,29 @@ def _keep_distinct_lights(reds: Floats, blues: Floats, weight: Floats) -> None:
 @allocating_helper
 def _blur(weight: Floats, first: Floats, second: Floats, blur: Floats) -> Floats:
     """blur @ (the three planes' product) @ blur. Numba's own matmul would need SciPy."""
-    size = len(blur)
-    planes = np.zeros((3, size, size), np.float32)
-    product = planes[0].reshape(-1)
+    plane, spare = np.empty(len(weight), np.float32), np.empty(len(weight), np.float32)
     for i in range(len(weight)):
-        product[i] = weight[i] * first[i] * second[i]
-    _add_product(blur, planes[0], planes[1])
-    _add_product(planes[1], blur, planes[2])
-    return planes[2].reshape(-1)
+        plane[i] = weight[i] * first[i] * second[i]
+    for _ in range(2):
+        _blur_down_and_turn(plane, blur[0], spare)
+    return plane
 
 
 @helper
-def _add_product(left: Floats, right: Floats, out: Floats) -> None:
-    for row in range(len(out)):
-        for k in range(len(out)):
-            factor = left[row, k]
-            if factor != 0:
-                for column in range(len(out)):
-                    out[row, column] += factor * right[k, column]
+def _blur_down_and_turn(plane: Floats, taps: Floats, spare: Floats) -> None:
+    """Each tap shifts the whole flat plane by rows, which makes long vector loops."""
+    size = len(taps)
+    for i in range(len(plane)):
+        spare[i] = taps[0] * plane[i]
+    for distance in range(1, size):
+        tap = taps[distance]
+        if tap == 0:
+            break
+        lower, lower_sums = plane[distance * size :], spare[distance * size :]
+        for i in range(len(lower)):
+            spare[i] += tap * lower[i]
+        for i in range(len(lower)):
+            lower_sums[i] += tap * plane[i]
+    for row in range(size):
+        for column in range(size):
+            plane[np.uintp(column * size + row)] = spare[np.uintp(row * size + column)]

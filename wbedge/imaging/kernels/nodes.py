@@ -7,10 +7,11 @@ import numpy as np
 from numpy import float32
 
 from wbedge.imaging.arrays import Floats
-from wbedge.imaging.kernels.compiler import allocating_helper, helper
+from wbedge.imaging.kernels.compiler import helper, kernel
+from wbedge.imaging.kernels.pixel import ONE, between
 
 
-@allocating_helper
+@kernel
 def gains_at_nodes(field: Floats, shading: Floats) -> Floats:
     """The 2 x h x w `field` of red and blue gains, held beyond its outer centres, times `shading`.
 
@@ -26,23 +27,49 @@ def gains_at_nodes(field: Floats, shading: Floats) -> Floats:
             left, across = _cell_at((column - 0.5) / (columns - 2), width)
             bottom, right = min(top + 1, height - 1), min(left + 1, width - 1)
             for channel in range(2):
-                upper = _between(field[channel, top, left], field[channel, top, right], across)
-                lower = _between(
-                    field[channel, bottom, left], field[channel, bottom, right], across
-                )
-                nodes[2 * channel, row, column] *= _between(upper, lower, down)
+                upper = between(field[channel, top, left], field[channel, top, right], across)
+                lower = between(field[channel, bottom, left], field[channel, bottom, right], across)
+                nodes[2 * channel, row, column] *= between(upper, lower, down)
     return nodes
+
+
+@kernel
+def prepare_mosaic(
+    nodes: Floats, red_row: int, red_column: int, ceilings: Floats
+) -> tuple[float32, float32]:
+    """Lower red's and blue's `ceilings` in the 2x2 cell, and return their mean gains over green's.
+
+    Whatever balances to more than white is clipped anyway. Clipping it before demosaicing keeps the
+    edge of a lamp from ringing in colour.
+    """
+    ceilings[red_row, red_column] = ONE / max(_least(nodes[0]), ONE)
+    ceilings[1 - red_row, 1 - red_column] = ONE / max(_least(nodes[2]), ONE)
+    green = _inner_sum(nodes[1])
+    return _inner_sum(nodes[0]) / green, _inner_sum(nodes[2]) / green
+
+
+@helper
+def _inner_sum(plane: Floats) -> float32:
+    total = float32(0)
+    for y in range(1, plane.shape[0] - 1):
+        for x in range(1, plane.shape[1] - 1):
+            total += plane[y, x]
+    return total
+
+
+@helper
+def _least(plane: Floats) -> float32:
+    least: float32 = plane[0, 0]
+    for y in range(plane.shape[0]):
+        for x in range(plane.shape[1]):
+            least = min(least, plane[y, x])
+    return least
 
 
 @helper
 def _cell_at(share: float, cells: int) -> tuple[int, float32]:
     position = min(max(share * cells - 0.5, 0.0), cells - 1.0)
     return int(position), float32(position - int(position))
-
-
-@helper
-def _between(first: float32, second: float32, share: float32) -> float32:
-    return first + share * (second - first)
 
 
 @helper

@@ -5,7 +5,7 @@ from numpy import float32
 
 from wbedge.imaging.arrays import Bytes, Floats, Integers
 from wbedge.imaging.kernels.compiler import helper, kernel
-from wbedge.imaging.kernels.pixel import CLIP_LEVEL, ONE, ZERO
+from wbedge.imaging.kernels.pixel import CLIP_LEVEL, ONE, ZERO, cell_span, sampled_row
 from wbedge.imaging.kernels.rows import aligned_zeros, new_row_buffers, read_binned_row
 from wbedge.imaging.kernels.unpack import MARGIN, Layout, PlainLayout, buffer_length
 
@@ -32,21 +32,15 @@ def gather_thumbnail(
     thumbnail = np.empty((4, size, size), np.float32)
     bits = 0
     for cell in range(size):
-        top, bottom = _cell_span(cell, size, height)
+        top, bottom = cell_span(cell, size, height)
         rows = min(rows_per_cell, bottom - top)
         sums[:] = 0
         for i in range(rows):
-            y = top + (2 * i + 1) * (bottom - top) // (2 * rows)
+            y = sampled_row(top, bottom, i, rows)
             bits |= read_binned_row(frame, named, levels, y, binning, buffers)
             _add_unclipped(buffers.rgb, width, sums)
         _average_cells(sums, width, rows, thumbnail, cell)
     return thumbnail, bits
-
-
-@helper
-def _cell_span(cell: int, cells: int, pixels: int) -> tuple[int, int]:
-    first = cell * pixels // cells
-    return first, max(first + 1, (cell + 1) * pixels // cells)
 
 
 @helper
@@ -65,7 +59,7 @@ def _add_unclipped(rgb: Floats, width: int, sums: Floats) -> None:
 def _average_cells(sums: Floats, width: int, rows: int, thumbnail: Floats, cell_row: int) -> None:
     size = thumbnail.shape[2]
     for cell in range(size):
-        left, right = _cell_span(cell, size, width)
+        left, right = cell_span(cell, size, width)
         red, green, blue, count = ZERO, ZERO, ZERO, ZERO
         for x in range(np.uintp(left), np.uintp(right)):
             red, green = red + sums[0, x], green + sums[1, x]

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32, uint16
+from numpy import uint16
 from numpy.typing import NDArray
 
 from wbedge.imaging.arrays import Bytes, Floats
 from wbedge.imaging.kernels.compiler import helper, kernel
+from wbedge.imaging.kernels.pixel import mipi10_sample, mipi12_sample, to_linear
 
 Samples = NDArray[np.uint16]
 
@@ -55,12 +56,12 @@ def unpack_row(row: Bytes, count: int, packing: int, samples: Samples) -> None:
         for group in range((count + 3) // 4):
             low_bits = row[5 * group + 4]
             for i in range(4):
-                samples[4 * group + i] = row[5 * group + i] << 2 | low_bits >> 2 * i & 3
+                samples[4 * group + i] = mipi10_sample(row[5 * group + i], low_bits, i)
     else:
         for group in range((count + 1) // 2):
             low_bits = row[3 * group + 2]
-            samples[2 * group] = row[3 * group] << 4 | low_bits & 15
-            samples[2 * group + 1] = row[3 * group + 1] << 4 | low_bits >> 4
+            for i in range(2):
+                samples[2 * group + i] = mipi12_sample(row[3 * group + i], low_bits, i)
 
 
 @kernel
@@ -94,20 +95,13 @@ def split_bayer_row(
     for i in range(len(pairs)):
         pair = pairs[i]
         bits = np.uint32(bits | pair)
-        even[i] = _linear(uint16(pair) >> shift, even_scale, even_offset, even_ceiling)
-        odd[i] = _linear(pair >> 16 >> shift, odd_scale, odd_offset, odd_ceiling)
+        even[i] = to_linear(uint16(pair) >> shift, even_scale, even_offset, even_ceiling)
+        odd[i] = to_linear(pair >> 16 >> shift, odd_scale, odd_offset, odd_ceiling)
     if width % 2:
         bits = np.uint32(bits | samples[-1])
-        even[width // 2] = _linear(samples[-1] >> shift, even_scale, even_offset, even_ceiling)
+        even[width // 2] = to_linear(samples[-1] >> shift, even_scale, even_offset, even_ceiling)
     planes[0, MARGIN - 1], planes[1, MARGIN - 1] = even[1], odd[0]
     for column in range(width, width + 2):
         mirrored = 2 * (width - 1) - column
         planes[column % 2, MARGIN + column // 2] = planes[column % 2, MARGIN + mirrored // 2]
     return int(uint16(bits | bits >> 16)) >> shift_bits
-
-
-@helper
-def _linear(
-    sample: np.unsignedinteger, scale: float32, offset: float32, ceiling: float32
-) -> float32:
-    return min(float32(np.int32(sample)) * scale + offset, ceiling)
