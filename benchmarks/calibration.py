@@ -63,5 +63,5 @@ for path in sorted(folder.glob("camera/*.json")):
         means.append(delta_e_2000_of_lab(linear_to_lab(ours), linear_to_lab(truth)).mean())
 for name, means in errors.items():
     print(
-        f"{name}: mean dE2000 {np.mean(means):.2f} over {len(means)} cameras, worst {max(means):.2f}"
+        f"{name}: mean dE2000 {np.mean(means):.2f} of {len(means)} cameras, worst {max(means):.2f}"
     )

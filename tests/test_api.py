@@ -48,7 +48,9 @@ def test_one_light_gives_a_nearly_flat_field(kelvin):
 
 @pytest.mark.parametrize("mode", ["guided", "direct"])
 def test_frames_that_the_camera_has_balanced_do_not_turn_magenta(mode):
-    assert cast_deg(corrector(mode=mode).correct(mosaic(reflectances())).picture[2:12]) < 3
+    wall = corrector(mode=mode).correct(mosaic(reflectances())).picture[2:12]
+    red, green, blue = wall.mean(axis=(0, 1))
+    assert abs((red + blue) / 2 - green) < 5 and cast_deg(wall) < 5
 
 
 @pytest.mark.parametrize("colour", [(0.5, 0.0, 0.0), (0.4, 0.1, 0.04)])

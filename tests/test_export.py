@@ -124,12 +124,14 @@ def test_calibration_has_not_seen_the_references():
 
 def test_calibration_sees_the_very_tensors_that_run_live(tmp_path):
     clip = write_clip(tmp_path / "clip.raw", 3)
-    corrector, live = wbedge.create_corrector((96, 64), "SRGGB10", black=64), []
+    sensor, live = wbedge.read_sensor(Path(__file__).parent / "released/sensor-1.json"), []
+    readout = wbedge.Readout(is_whole=True)
+    corrector = wbedge.create_corrector((96, 64), "SRGGB10", sensor=sensor, readout=readout)
     run = corrector.network.engine.run
     corrector.network.engine.run = lambda presets: live.append(presets[0]) or run(presets)
     for frame in clip:
         corrector.correct(frame)
-    frames = user_frames([tmp_path], InputOptions(None, (96, 64), "SRGGB10", black=64))
+    frames = user_frames([tmp_path], InputOptions(sensor, (96, 64), "SRGGB10", readout=readout))
     samples = [make_sample(*f, "guided", corrector.network.preprocessing, (32, 32)) for f in frames]
     assert np.array_equal([sample.presets for sample in samples], live)
 

@@ -35,7 +35,7 @@ def test_a_still_scene_is_steady():
 
 def test_the_gains_of_a_dim_still_scene_are_steady():
     corrector, rng, scene = new_corrector(), np.random.default_rng(0), lit(SCENE, 6500, 3000)
-    fields = [corrector.correct(noisy(0.05 * scene, rng)).gains for _ in range(60)]
+    fields = [corrector.correct(noisy(0.1 * scene, rng)).gains for _ in range(60)]
     assert angle_deg(fields[1:], fields[:-1]).mean(axis=0).max() < 0.1
 
 

@@ -92,7 +92,10 @@ def test_first_use_builds_and_later_uses_launch_a_cuda_graph(cli, gpu, jetson):
     assert "first use" in printed and "engine TensorRT 10.3.0, device GPU (Orin, sm_87)" in printed
     assert gpu.launches == 16
     write_clip("clip.raw", 7)
-    assert "building" not in cli("run", "clip.raw", *CLIP, "--model", jetson, "-o", "gpu.rgb")
+    printed = cli(
+        "run", "clip.raw", *CLIP, "--model", jetson, "--render-on", "cpu", "-o", "gpu.rgb"
+    )
+    assert "building" not in printed and "frames on the CPU" in printed
     cli("run", "clip.raw", *CLIP, "--model", jetson, "--engine", "onnxruntime", "-o", "cpu.rgb")
     assert Path("gpu.rgb").read_bytes() == Path("cpu.rgb").read_bytes()
     assert sys.modules["tensorrt"]._builds == 1

@@ -94,7 +94,7 @@ def test_left_aligned_frames_from_an_imx477_need_no_options(cli, tmp_path):
     subprocess.run(["mount", "--bind", tmp_path / "name", name], check=True)
     try:
         with looping_back(SINGLE, words << 6 | words >> 4, "in.raw"):
-            printed = cli("run", "--camera", "--size", "1280x720", "--frames", 1, "-o", "out.rgb")
+            printed = cli("run", "--camera", "--frames", 1, "-o", "out.rgb")
     finally:
         subprocess.run(["umount", name], check=True)
     assert "--shift 6" in printed and "black 64" in printed

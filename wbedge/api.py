@@ -217,17 +217,20 @@ def _corrector(
     estimate_every: int = 1,
     render_on: Place | None = None,
 ) -> Corrector:
-    network = load_network(model, mode, engine, threads)
-    frame_pass = pass_type(network, render_on)(frame_format, sensor, bin, flip)
-    return Corrector(
-        network,
-        sensor,
-        frame_pass,
-        Workers(threads),
-        order=order,
-        estimate_every=estimate_every,
-        fps=fps,
-    )
+    with ExitStack() as on_failure:
+        network = on_failure.enter_context(closing(load_network(model, mode, engine, threads)))
+        frame_pass = pass_type(network, render_on)(frame_format, sensor, bin, flip)
+        corrector = Corrector(
+            network,
+            sensor,
+            frame_pass,
+            Workers(threads),
+            order=order,
+            estimate_every=estimate_every,
+            fps=fps,
+        )
+        on_failure.pop_all()
+    return corrector
 
 
 def load_network(

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wbedge.calibration.darks import measure_darks
 from wbedge.calibration.flats import measure_flat
 from wbedge.calibration.shots import Shot
 from wbedge.errors import InputError
-from wbedge.imaging.arrays import Doubles
+from wbedge.imaging.arrays import Doubles, Integers
 from wbedge.imaging.colour import interpolate_in_mired
 from wbedge.imaging.frame_format import FrameFormat
 from wbedge.imaging.lens import SensorFlaws, Shading
-from wbedge.imaging.sensor import TABLE_KELVINS, Levels, SensorProfile
+from wbedge.imaging.sensor import TABLE_KELVINS, SensorProfile
 
 _SAME_LIGHT_MIRED = 15
 
@@ -27,23 +26,20 @@ class Light(NamedTuple):
     matrix: Doubles
 
 
-def with_darks(sensor: SensorProfile, shots: Sequence[Shot]) -> SensorProfile:
-    format = shots[0].still.format
-    black, hot_pixels = measure_darks(shots)
-    flaws = replace(_flaws_for(sensor, format), hot_pixels=hot_pixels)
-    has_flaws = flaws.shading or len(hot_pixels)
-    return replace(sensor, levels=Levels(black, format.white), flaws=flaws if has_flaws else None)
+def with_hot_pixels(sensor: SensorProfile, places: Integers, format: FrameFormat) -> SensorProfile:
+    flaws = replace(_flaws_for(sensor, format), hot_pixels=places)
+    return replace(sensor, flaws=flaws if flaws.shading or len(places) else None)
 
 
-def with_flats(sensor: SensorProfile, shots: Sequence[Shot]) -> SensorProfile:
+def with_flats(sensor: SensorProfile, shots: Sequence[Shot]) -> tuple[SensorProfile, float]:
+    """The profile, and its largest gain."""
     gains, whites = zip(*map(measure_flat, shots), strict=True)
     kelvins = [
         shot.kelvin or _kelvin_of(white, sensor) for shot, white in zip(shots, whites, strict=True)
     ]
     shading = Shading(*_merged(kelvins, gains))
-    return replace(
-        sensor, flaws=replace(_flaws_for(sensor, shots[0].still.format), shading=shading)
-    )
+    flaws = replace(_flaws_for(sensor, shots[0].still.format), shading=shading)
+    return replace(sensor, flaws=flaws), float(shading.gains.max())
 
 
 def with_lights(

@@ -1,6 +1,6 @@
 """A raw shot as a plain array of linear camera RGB, for measuring."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from wbedge.imaging.arrays import Floats
 from wbedge.imaging.colour import decode_srgb
 from wbedge.imaging.frame_pass import FramePass
 from wbedge.imaging.orientation import flip_view
-from wbedge.imaging.sensor import SensorProfile
+from wbedge.imaging.sensor import BlackLevels, SensorProfile
 from wbedge.imaging.still import Still
 
 _UNITY = np.ones((2, 1, 1), np.float32)
@@ -23,6 +23,10 @@ class Shot:
     name: str
     still: Still
     kelvin: float | None = None
+
+    def with_black(self, black: BlackLevels) -> "Shot":
+        format = replace(self.still.format, black=black)
+        return replace(self, still=replace(self.still, format=format))
 
 
 class Linear(NamedTuple):

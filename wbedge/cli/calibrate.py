@@ -15,7 +15,6 @@ from wbedge.errors import InputError, MissingExtraError
 if TYPE_CHECKING:
     from wbedge.calibration.shots import Shot
     from wbedge.files.stills import InputOptions
-    from wbedge.imaging.sensor import SensorProfile
 
 _LISTS = ("--chart", "--dark", "--flat")
 _KELVIN_RANGE = range(1500, 20001)
@@ -70,6 +69,7 @@ def calibrate(
 ) -> None:
     """Make a sensor profile from shots of a chart, or convert one with --sensor."""
     from wbedge.calibration import profile_parts
+    from wbedge.calibration.darks import measure_darks
     from wbedge.calibration.shots import check_one_camera
     from wbedge.files.outputs import check_outputs, write_json
     from wbedge.files.profiles import write_sensor
@@ -88,31 +88,24 @@ def calibrate(
     picture = output.with_suffix(".png") if charts else None
     check_outputs([output, picture, report], [sensor, *(Path(shot.name) for shot in shots)])
     profile = reading.sensor or shots[0].still.sensor
-    figures: dict[str, Any] = {"sensor": sensor and sensor.name}
+    figures: dict[str, Any] = {"sensor": sensor.name if sensor else None}
     if shots:
         console.prepare_kernels()
-        levels = shots[0].still.format
-        profile = replace(profile, levels=Levels(levels.black, levels.white))
-        if not darks and black is None and not any(levels.black) and levels.is_bayer:
-            console.note(
-                "taking black as 0; if the sensor has a black level, give --dark or --black"
-            )
-    if darks:
-        profile = profile_parts.with_darks(profile, darks)
-        assert profile.levels
-        if black is not None:
-            profile = replace(profile, levels=Levels(levels.black, levels.white))
-        charts, flats = ([_with_black(shot, profile) for shot in kind] for kind in (charts, flats))
-        hot = profile.flaws and profile.flaws.hot_pixels
-        figures |= {
-            "black": profile.levels and profile.levels.black,
-            "hot_pixels": 0 if hot is None else len(hot),
-        }  # type: ignore[arg-type]
-        console.say("black {black}, {hot_pixels} hot pixels".format(**figures))
+        frame = shots[0].still.format
+        levels = Levels(frame.black, frame.white)
+        if darks:
+            measured, hot_pixels = measure_darks(darks)
+            levels = replace(levels, black=measured) if black is None else levels
+            profile = profile_parts.with_hot_pixels(profile, hot_pixels, frame)
+            figures |= {"black": measured, "hot_pixels": len(hot_pixels)}
+            console.say(f"black {'/'.join(map(str, measured))}, {len(hot_pixels)} hot pixels")
+            charts, flats = ([s.with_black(levels.black) for s in kind] for kind in (charts, flats))
+        elif black is None and not any(frame.black) and frame.is_bayer:
+            console.note("taking black as 0; if the sensor has a level, give --dark or --black")
+        profile = replace(profile, name=output.stem, levels=levels)
     if flats:
-        profile = profile_parts.with_flats(profile, flats)
-        assert profile.flaws and profile.flaws.shading
-        figures["largest_shading_gain"] = largest = float(profile.flaws.shading.gains.max())
+        profile, largest = profile_parts.with_flats(profile, flats)
+        figures["largest_shading_gain"] = largest
         console.say(f"shading: gains of up to {largest:.2f}")
     if charts and picture:
         try:
@@ -121,7 +114,7 @@ def calibrate(
             raise MissingExtraError.for_job("measuring a chart", "calibrate", cause) from cause
         profile, fitted = fit_charts(profile, charts, corners, max_delta_e, picture)
         figures |= fitted
-    write_sensor(output, profile if not shots else replace(profile, name=output.stem), figures)
+    write_sensor(output, profile, figures)
     console.say(f"wrote {output}; use it as --sensor")
     if report:
         write_json(report, figures)
@@ -136,9 +129,3 @@ def _shot(text: str, reading: "InputOptions") -> "Shot":
     if kelvin is not None and kelvin not in _KELVIN_RANGE:
         raise InputError(f"{text}: a light's temperature is from 1500 to 20000 kelvin")
     return Shot(name, StillSource(Path(name)).read(reading), kelvin)
-
-
-def _with_black(shot: "Shot", profile: "SensorProfile") -> "Shot":
-    assert profile.levels
-    format = replace(shot.still.format, black=profile.levels.black)
-    return replace(shot, still=replace(shot.still, format=format))

@@ -75,9 +75,9 @@ def evaluate(
         "split": split,
         "exposure_matched": match_exposure,
         "profile": profile,
+        "models": [network.summary() for network in networks],
         "groups": groups,
     }
-    figures["models"] = [network.summary() for network in networks]
     write_table(table, evaluation.rows)
     write_sheet(sheet, evaluation.worst())
     for path in filter(None, (summary, report)):

@@ -18,7 +18,8 @@ _SENSOR_SPREAD = 0.135
 _VIEW_SPREAD = 0.08
 _RESPONSE = 0.6
 """The share of a wrong tint that shows in the network's light; it takes the rest for objects."""
-_LARGEST_TINT = 0.6
+_LEAST_TINT, _MOST_TINT = -0.45, 0.6
+"""The most is that of frames which the camera has balanced already."""
 _NEW_VIEW = 0.45
 """Change in log brightness, apart from exposure, from which the camera sees something else."""
 _FEWEST_VIEWS, _MOST_VIEWS = 3, 100
@@ -71,4 +72,4 @@ class TintTracker:
     def _likeliest(self, earlier: int) -> float:
         total = self._vote + earlier * self._earlier_mean
         tint = total / (1 + earlier + (_VIEW_SPREAD / _SENSOR_SPREAD) ** 2)
-        return min(max(tint, -_LARGEST_TINT), _LARGEST_TINT)
+        return min(max(tint, _LEAST_TINT), _MOST_TINT - self._assumed)

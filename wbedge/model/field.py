@@ -43,11 +43,13 @@ def fit_log_gains(
     mean = _mean(weight * votes)
     guide = (exposed[:, 1:2] + fast.GUIDE_FLOOR).log()
     local = _smooth(votes - mean, weight, guide - _mean(weight * guide), is_known)
-    field = mean + _keep_distinct_lights(local, weight)
+    is_finished = is_finished.view(-1, 1, 1, 1)
+    one_light = torch.where(is_finished, fast.FINISHED_ONE_LIGHT_SPREAD, fast.ONE_LIGHT_SPREAD)
+    field = mean + _keep_distinct_lights(local, weight, one_light)
 
     # A finished picture that needs almost nothing has most likely been balanced already.
     need = (_mean(weight * field * field).sum(1, keepdim=True) / fast.BALANCED_ALREADY**2) ** 2
-    field = field * torch.where(is_finished.view(-1, 1, 1, 1), need / (need + 1), 1)
+    field = field * torch.where(is_finished, need / (need + 1), 1)
     return field.clamp(-fast.MAX_LOG_GAIN, fast.MAX_LOG_GAIN)
 
 
@@ -75,10 +77,10 @@ def _smooth(votes: Tensor, weight: Tensor, guide: Tensor, is_known: Tensor) -> T
     return coarse + mean_rest + slope * (guide - mean_guide) * is_known
 
 
-def _keep_distinct_lights(local: Tensor, weight: Tensor) -> Tensor:
+def _keep_distinct_lights(local: Tensor, weight: Tensor, one_light: Tensor) -> Tensor:
     """Variation along the line between two lights is strong and stays. The weak rest, which is
     mostly the colour of things, goes; so one light leaves a flat field."""
     spread = (weight * local).flatten(2) @ local.flatten(2).transpose(1, 2)
-    spread = spread / (weight[0].numel() * fast.ONE_LIGHT_SPREAD**2)
+    spread = spread / (weight[0].numel() * one_light[:, 0] ** 2)
     identity = torch.eye(2).to(local)
     return local - transform(torch.linalg.inv(spread @ spread + identity), local)

@@ -36,11 +36,11 @@ def shoot_picture(layers: Floats, lights: Floats, maker: PresetMaker, rng: Gener
     """The same in linear sRGB, after a camera's own balance, saturation and tone curve."""
     lights = lights * maker.daylight_gains
     balance = rng.random()
-    if balance < 0.3:
+    if balance < 0.15:
         lights = lights / lights[0]
-    elif balance < 0.42:
+    elif balance < 0.22:
         lights = lights / lights.mean(axis=0) * random_tint(0.1, rng)
-    elif balance < (0.7 if len(lights) > 1 else 0.5):
+    elif balance < (0.5 if len(lights) > 1 else 0.3):
         coloured_lamps = np.exp(rng.normal(0, 0.28, lights.shape) + _warmth(len(lights), rng))
         lights = np.asarray(lights / lights.mean(axis=0) * coloured_lamps, np.float32)
     saturation = rng.uniform(0.7, 1.25)

@@ -10,6 +10,7 @@ from wbedge.imaging.field import blur_matrix
 _DISTINCT_WARMTH = 0.7
 """The difference in log(R / B) between daylight and a warm lamp is about 1."""
 _SHADING_BLUR = 1.5 / 32
+_SHARE_BLUR = 0.9 / 32
 
 
 class LightPicker:
@@ -67,11 +68,12 @@ def split_among_lights(scene: Floats, count: int, rng: Generator) -> Floats:
 
 
 def keep_lights_apart(layers: Floats, rng: Generator) -> Floats:
-    """Small bare rooms blend their lamps more than large furnished ones do."""
-    total = layers[..., 1].sum(axis=0) + np.float32(1e-9)
-    shares = layers[..., 1] / total + np.float32(1e-4)
-    scales = shares ** np.float32(rng.uniform(0, 2.5))
-    return np.asarray(layers * (scales / (scales * shares).sum(axis=0))[..., None])
+    """Share a room's light out again: more sharply, since small bare rooms blend their lamps more
+    than furnished ones, and smoothly, since each lamp's own noise would give its colour away."""
+    blur = blur_matrix(layers.shape[1], _SHARE_BLUR)
+    shares = layers[..., 1] / (layers[..., 1].sum(axis=0) + np.float32(1e-9))
+    shares = (blur @ shares @ blur + np.float32(1e-4)) ** np.float32(rng.uniform(1, 3.5))
+    return np.asarray((shares / shares.sum(axis=0))[..., None] * layers.sum(axis=0))
 
 
 def _reach(scene: Floats, rng: Generator) -> np.ndarray:

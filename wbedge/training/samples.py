@@ -12,11 +12,12 @@ from wbedge.imaging.presets import Preprocessing, PresetMaker
 from wbedge.imaging.sensor import srgb_sensor
 from wbedge.training.cameras import Shot, shoot_picture, shoot_raw
 from wbedge.training.lighting import LightPicker, keep_lights_apart, split_among_lights
-from wbedge.training.scenery import add_objects, reframe
+from wbedge.training.scenery import add_objects, reframe, vary_grain
 
-_ROOM_SHARE = 0.3
+_ROOM_SHARE = 0.4
+_GREYER_ROOM_SHARE = 0.7
 _PICTURE_SHARE_OF_SCENES = 0.18
-_PICTURE_SHARE_OF_ROOMS = 0.5
+_PICTURE_SHARE_OF_ROOMS = 0.65
 _LIGHT_COUNT_ODDS = (0.5, 0.45, 0.05)
 _LIGHT_COUNT_ODDS_IN_ROOMS = (0.28, 0.6, 0.12)
 
@@ -61,6 +62,7 @@ class Relighter:
             add_objects(scene, srgb_to_camera, rng)
             layers = split_among_lights(scene, _count(_LIGHT_COUNT_ODDS, rng), rng)
             own_light, picture_share = self._cameras[camera].lights[index], _PICTURE_SHARE_OF_SCENES
+        layers = vary_grain(layers, rng)
         lights = self._light_pickers[camera].pick(len(layers), own_light, rng)
         if rng.random() < picture_share:
             shot = shoot_picture(layers, lights, maker, rng)
@@ -75,8 +77,8 @@ class Relighter:
         strengths = np.exp(rng.normal(0, 0.7, len(lamps)))
         mixing[rng.permutation(len(lamps)) % count, np.arange(len(lamps))] = strengths
         layers = np.tensordot(mixing, lamps, 1)
-        if rng.random() < 0.35:
-            layers += rng.uniform(0.2, 0.8) * (layers.mean(axis=3, keepdims=True) - layers)
+        if rng.random() < _GREYER_ROOM_SHARE:
+            layers += rng.uniform(0.3, 0.95) * (layers.mean(axis=3, keepdims=True) - layers)
         layers = np.maximum(layers @ srgb_to_camera.T, 0)
         size = self._preprocessing.thumbnail_size
         framed = reframe(np.concatenate(list(layers), axis=2), size, 0.6, rng)

@@ -4,9 +4,11 @@ import numpy as np
 from numpy.random import Generator
 
 from wbedge.imaging.arrays import Floats
+from wbedge.imaging.field import blur_matrix
 from wbedge.training.lighting import random_tint
 
 _WALL_SHARE = 0.1
+_GRAIN_BLUR = 1 / 32
 
 
 def reframe(scene: Floats, size: int, least_zoom: float, rng: Generator) -> Floats:
@@ -35,6 +37,20 @@ def add_objects(scene: Floats, srgb_to_camera: Floats, rng: Generator) -> None:
             _paint_object(scene, brightness, srgb_to_camera, rng.uniform(0.04, 0.22), rng)
     if rng.random() < 0.12:
         _paint_chart(scene, float(brightness.mean()), srgb_to_camera, rng)
+
+
+def vary_grain(layers: Floats, rng: Generator) -> Floats:
+    """Path tracing leaves a grain, by which the network must not be able to tell a room."""
+    size = layers.shape[1]
+    if rng.random() < 0.5:
+        grain = rng.normal(0, rng.uniform(0, 0.07), (size, size, 1))
+        return np.asarray(layers * np.exp(grain), np.float32)
+    # Mild differences from the neighbours are evened out; edges stay.
+    blur = blur_matrix(size, _GRAIN_BLUR)
+    brightness = layers[..., 1].sum(axis=0) + np.float32(1e-9)
+    ratio = blur @ brightness @ blur / (np.outer(blur.sum(0), blur.sum(0)) * brightness)
+    evened = ratio ** np.exp(-((np.log(ratio) / rng.uniform(0.02, 0.25)) ** 2))
+    return np.asarray(layers * evened[..., None], np.float32)
 
 
 def _crop_indices(side: int, zoom: float, count: int, rng: Generator) -> np.ndarray:

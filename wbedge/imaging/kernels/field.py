@@ -22,7 +22,9 @@ EDGE_VARIANCE = 0.15
 """In log brightness; the field follows only edges that are stronger."""
 ONE_LIGHT_SPREAD = 0.13
 """Variation in log gain below which the scene counts as lit by one light."""
-BALANCED_ALREADY = 0.145
+FINISHED_ONE_LIGHT_SPREAD = 0.07
+"""The same for sRGB pictures. What a camera's own balance leaves wrong is mostly local."""
+BALANCED_ALREADY = 0.09
 """Size of log gains below which a finished picture is left alone."""
 MAX_LOG_GAIN = 2.2
 
@@ -44,7 +46,8 @@ def fit_log_gains(
     _centre(cells[_GUIDE], weight)
     field = _smooth(cells, blurs[0], blurs[1])
     reds, blues = field[0], field[1]
-    _keep_distinct_lights(reds, blues, weight)
+    one_light = FINISHED_ONE_LIGHT_SPREAD if is_finished else ONE_LIGHT_SPREAD
+    _keep_distinct_lights(reds, blues, weight, one_light)
     for i in range(len(weight)):
         reds[i] += red_mean
         blues[i] += blue_mean
@@ -136,8 +139,8 @@ def _smooth(cells: Floats, wide: Floats, narrow: Floats) -> Floats:
 
 
 @helper
-def _keep_distinct_lights(reds: Floats, blues: Floats, weight: Floats) -> None:
-    unit = ONE_LIGHT_SPREAD * ONE_LIGHT_SPREAD
+def _keep_distinct_lights(reds: Floats, blues: Floats, weight: Floats, one_light: float) -> None:
+    unit = one_light * one_light
     red, blue = _mean_product(weight, reds, reds) / unit, _mean_product(weight, blues, blues) / unit
     both = _mean_product(weight, reds, blues) / unit
     # The spread squared plus the identity, which is symmetric, and its inverse.

@@ -40,16 +40,16 @@ shared = _for_gpu(pixel)
 def _stored(frame: Bytes, layout: PlainLayout, y: int, x: int) -> int:
     packing = layout[_PACKING]
     if packing == BYTE:
-        return int32(frame[y, x])  # type: ignore[return-value]
+        return int32(frame[y, x])
     if packing == WORD:
-        return int32(frame[y, 2 * x]) | int32(frame[y, 2 * x + 1]) << 8  # type: ignore[return-value]
+        return int32(frame[y, 2 * x]) | int32(frame[y, 2 * x + 1]) << 8
     if packing == MIPI10:
         group = 5 * (x >> 2)
         return shared.mipi10_sample(
             int32(frame[y, group + (x & 3)]), int32(frame[y, group + 4]), x & 3
-        )  # type: ignore[no-any-return]
+        )
     group = 3 * (x >> 1)
-    return shared.mipi12_sample(int32(frame[y, group + (x & 1)]), int32(frame[y, group + 2]), x & 1)  # type: ignore[no-any-return]
+    return shared.mipi12_sample(int32(frame[y, group + (x & 1)]), int32(frame[y, group + 2]), x & 1)
 
 
 @_on_gpu
@@ -68,7 +68,7 @@ def _site(frame: Bytes, layout: PlainLayout, tables: Any, y: int, x: int) -> flo
                 _stored(frame, layout, y, defects[i, 2]) + _stored(frame, layout, y, defects[i, 3])
             ) >> 1
     scale, offset = levels[y & 1, 2 * (x & 1)], levels[y & 1, 2 * (x & 1) + 1]
-    return shared.to_linear(sample >> layout[_SHIFT], scale, offset, ceilings[y & 1, x & 1])  # type: ignore[no-any-return]
+    return shared.to_linear(sample >> layout[_SHIFT], scale, offset, ceilings[y & 1, x & 1])
 
 
 @_on_gpu
@@ -140,7 +140,7 @@ def _node_before(place: int, pixels: int, cells: int) -> tuple[int, float32]:
     position = (float32(place) + HALF) * float32(cells) / float32(pixels) + HALF
     node = int32(position)
     start = max(float32(node), HALF)
-    return node, (position - start) / (min(float32(node) + ONE, float32(cells) + HALF) - start)  # type: ignore[return-value]
+    return node, (position - start) / (min(float32(node) + ONE, float32(cells) + HALF) - start)
 
 
 @_on_gpu
@@ -148,7 +148,7 @@ def _gain(plane: Floats, down: Any, across: Any) -> float32:
     row, column = down[0], across[0]
     upper = shared.between(plane[row, column], plane[row, column + 1], across[1])
     lower = shared.between(plane[row + 1, column], plane[row + 1, column + 1], across[1])
-    return shared.between(upper, lower, down[1])  # type: ignore[no-any-return]
+    return shared.between(upper, lower, down[1])
 
 
 @cuda.jit(fastmath=True)  # type: ignore[untyped-decorator]

@@ -25,6 +25,8 @@ class CameraMode:
     """Set where any size from this one up to `size` will do."""
     fourcc: str = ""
     index: int = 0
+    preferred: tuple[int, int] | None = None
+    """The size to take within the range, unless another is asked for."""
 
     @property
     def is_raw(self) -> bool:
@@ -34,7 +36,8 @@ class CameraMode:
     def bit_depth(self) -> int:
         return 8 if self.format == MJPEG else parse_pixel_format(self.format).bit_depth
 
-    def nearest(self, size: tuple[int, int]) -> "CameraMode":
+    def nearest(self, size: tuple[int, int] | None) -> "CameraMode":
+        size = size or self.preferred or _DEFAULT_SIZE
         least = self.smallest or self.size
         width, height = (min(max(size[i], least[i]), self.size[i]) for i in range(2))
         return replace(self, size=(width, height), smallest=None)
@@ -44,7 +47,7 @@ class CameraMode:
 
     def options(self) -> str:
         """What selects it on the command line."""
-        width, height = self.nearest(_DEFAULT_SIZE).size
+        width, height = self.nearest(None).size
         rate = f" --fps {self.fps:.4g}" if self.fps else ""
         return f"--format {self.format} --size {width}x{height}{rate}"
 
@@ -57,7 +60,7 @@ def choose_mode(name: str, modes: Sequence[CameraMode], request: CameraRequest) 
     wanted = request.format and _identity(request.format)
     fitting = [
         mode
-        for mode in (mode.nearest(size) for mode in modes)
+        for mode in (mode.nearest(request.size) for mode in modes)
         if wanted in (None, _identity(mode.format))
         and request.size in (None, mode.size)
         and (request.fps or 0) <= 1.01 * (mode.fps or math.inf)
@@ -78,6 +81,7 @@ def choose_mode(name: str, modes: Sequence[CameraMode], request: CameraRequest) 
         shortfall = max(math.log(fps / (mode.fps or fps)) - 0.02, 0)
         # Eight linear bits band in the shadows; more than ten only cost bandwidth.
         depth = mode.bit_depth if mode.bit_depth >= 10 else math.inf
+        misfit = 0 if mode.preferred else misfit
         return not mode.is_raw, misfit + 2 * shortfall, mode.format == MJPEG, depth
 
     return min(fitting, key=distance)

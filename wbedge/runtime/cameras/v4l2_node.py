@@ -6,7 +6,9 @@ linuxpy's own capture loop handles single-planar drivers only, so the buffers ar
 import mmap
 import os
 import select
+import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,6 +48,8 @@ class V4l2Node:
     def __init__(self, path: Path, for_output: bool = False) -> None:
         self.descriptor = os.open(path, os.O_RDWR | os.O_NONBLOCK | os.O_CLOEXEC | os.O_NOCTTY)
         self._maps: list[mmap.mmap] = []
+        self._written = 0
+        self._is_output = for_output
         try:
             about = v4l2.read_capabilities(self.descriptor)
             flags = about.device_caps or about.capabilities
@@ -65,7 +69,14 @@ class V4l2Node:
     def modes(self) -> list[CameraMode]:
         query = raw.v4l2_fmtdesc(type=self._type)
         codes = [f.pixelformat for f in v4l2.iter_read(self.descriptor, raw.IOC.ENUM_FMT, query)]
-        return [mode for code in codes for mode in self._modes_of(code)]
+        # Among equals the first is chosen, so what the driver is set to now goes first.
+        now, _ = self._parts(v4l2.get_raw_format(self.descriptor, self._type))
+        codes.sort(key=lambda code: code != now.pixelformat)
+        modes = [mode for code in codes for mode in self._modes_of(code)]
+        if modes and modes[0].is_raw and modes[0].smallest and codes[0] == now.pixelformat:
+            # Such a node takes any size, but only the one that its sensor is set to will stream.
+            modes[0] = replace(modes[0], preferred=(now.width, now.height))
+        return modes
 
     def set_format(self, fourcc: str, size: tuple[int, int], stride_bytes: int = 0) -> DriverFormat:
         """What the driver made of the request."""
@@ -76,6 +87,8 @@ class V4l2Node:
         pixels.field, plane.bytesperline = raw.Field.NONE, stride_bytes
         if self._is_multi_planar:
             pixels.num_planes = 1
+        if self._is_output:
+            pixels.colorspace = raw.Colorspace.SRGB
         v4l2.set_raw_format(self.descriptor, request)
         pixels, plane = self._parts(v4l2.get_raw_format(self.descriptor, self._type))
         fourcc = v4l2.human_pixel_format(pixels.pixelformat)
@@ -98,13 +111,9 @@ class V4l2Node:
         return None
 
     def start(self) -> None:
-        granted = v4l2.request_buffers(self.descriptor, self._type, raw.Memory.MMAP, _BUFFERS)
-        for index in range(granted.count):
-            buffer, plane = self._describe(index)
-            ioctl(self.descriptor, raw.IOC.QUERYBUF, buffer)
-            offset = plane.m.mem_offset if self._is_multi_planar else buffer.m.offset
-            self._maps.append(mmap.mmap(self.descriptor, plane.length, offset=offset))
-            ioctl(self.descriptor, raw.IOC.QBUF, buffer)
+        self._map_buffers()
+        for index in range(len(self._maps)):
+            ioctl(self.descriptor, raw.IOC.QBUF, self._describe(index)[0])
         self._copies = BufferPool((max(map(len, self._maps)),))
         v4l2.stream_on(self.descriptor, self._type)
 
@@ -123,6 +132,22 @@ class V4l2Node:
             ioctl(self.descriptor, raw.IOC.QBUF, buffer)
         return newest
 
+    def write(self, frame: Bytes) -> None:
+        """Send an output node its next frame, waiting for a free buffer."""
+        if not self._maps:
+            os.set_blocking(self.descriptor, True)
+            self._map_buffers()
+        buffer, plane = self._describe(self._written % len(self._maps))
+        if self._written >= len(self._maps):
+            ioctl(self.descriptor, raw.IOC.DQBUF, buffer)
+        self._maps[buffer.index][: frame.size] = frame.reshape(-1).data
+        buffer.field, plane.bytesused = raw.Field.NONE, frame.size
+        buffer.timestamp.secs, buffer.timestamp.usecs = divmod(time.monotonic_ns() // 1000, 10**6)
+        ioctl(self.descriptor, raw.IOC.QBUF, buffer)
+        if not self._written:
+            v4l2.stream_on(self.descriptor, self._type)
+        self._written += 1
+
     def close(self) -> None:
         """Closing also stops the stream and frees its buffers."""
         while self._maps:
@@ -130,6 +155,14 @@ class V4l2Node:
         descriptor, self.descriptor = self.descriptor, -1
         if descriptor >= 0:
             os.close(descriptor)
+
+    def _map_buffers(self) -> None:
+        granted = v4l2.request_buffers(self.descriptor, self._type, raw.Memory.MMAP, _BUFFERS)
+        for index in range(granted.count):
+            buffer, plane = self._describe(index)
+            ioctl(self.descriptor, raw.IOC.QUERYBUF, buffer)
+            offset = plane.m.mem_offset if self._is_multi_planar else buffer.m.offset
+            self._maps.append(mmap.mmap(self.descriptor, plane.length, offset=offset))
 
     def _parts(self, format: Any) -> tuple[Any, Any]:
         if self._is_multi_planar:

@@ -14,7 +14,7 @@ from wbedge.runtime.sinks.sink import Sink
 @contextmanager
 def standard_output() -> Iterator[Sink]:
     with output_errors("to standard output"):
-        yield lambda picture, _: write_all(sys.stdout.fileno(), picture)
+        yield lambda picture, _: _write_all(sys.stdout.fileno(), picture)
 
 
 @contextmanager
@@ -23,7 +23,7 @@ def rgb_file(path: Path) -> Iterator[Sink]:
 
         def write(picture: Bytes, _: float) -> None:
             try:
-                write_all(file.fileno(), picture)
+                _write_all(file.fileno(), picture)
             except OSError:
                 with suppress(OSError):
                     file.truncate(file.tell() // picture.size * picture.size)
@@ -32,7 +32,7 @@ def rgb_file(path: Path) -> Iterator[Sink]:
         yield write
 
 
-def write_all(descriptor: int, array: Bytes) -> None:
+def _write_all(descriptor: int, array: Bytes) -> None:
     unsent = array.reshape(-1).data
     while unsent:
         unsent = unsent[os.write(descriptor, unsent) :]

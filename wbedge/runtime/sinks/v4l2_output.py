@@ -14,7 +14,6 @@ from wbedge.files.outputs import output_errors
 from wbedge.files.video_writer import import_av, to_yuyv
 from wbedge.imaging.arrays import Bytes
 from wbedge.runtime.cameras.discovery import open_node
-from wbedge.runtime.sinks.raw_rgb import write_all
 from wbedge.runtime.sinks.sink import Sink
 
 if TYPE_CHECKING:
@@ -49,9 +48,8 @@ def output_node(path: Path, fps: float) -> Iterator[Sink]:
                     )
                 node.set_fps(fps)
                 padded = np.zeros((height, max(given.stride_bytes, 2 * width)), np.uint8)
-                os.set_blocking(node.descriptor, True)
             padded[:, : 2 * width] = to_yuyv(picture)
-            write_all(node.descriptor, padded)
+            node.write(padded)
 
         yield write
 
