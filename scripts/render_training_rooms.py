@@ -191,6 +191,7 @@ def main():
     arguments = parser.parse_args()
     rng = np.random.default_rng(arguments.seed)
     paint = Decorator(list(map(read_scene_file, arguments.textures)), rng)
+    arguments.output.parent.mkdir(parents=True, exist_ok=True)
     rooms = []
     for _ in trange(arguments.count, mininterval=10):
         shapes, lamps, view = (room if rng.random() < 0.72 else table_top)(paint, rng)

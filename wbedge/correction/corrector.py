@@ -1,7 +1,9 @@
 """Frames of one format in, corrected pictures out."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -38,6 +40,10 @@ class Estimate(NamedTuple):
 
     gains: Floats | None
     status: Status
+
+
+def _nothing() -> None:
+    pass
 
 
 class Corrector:
@@ -130,7 +136,11 @@ class Corrector:
         """
         rows = self.load(frame)
         out = self._pass.output_array(out, rows)
-        return self.render(rows, self.estimate(rows, time_s), out)
+        estimate, look = self.begin_estimate(rows, time_s)
+        if look is _nothing:
+            return self.render(rows, estimate, out)
+        with self.workers.alongside(look):
+            return self.render(rows, estimate, out)
 
     def reset(self) -> None:
         """Forget earlier frames. Call it between unrelated pictures."""
@@ -148,25 +158,41 @@ class Corrector:
         self, rows: Bytes, time_s: float | None = None, stopwatch: Stopwatch = NO_STOPWATCH
     ) -> Estimate:
         """The first half of `correct`. It must see frames in order."""
+        estimate, look = self.begin_estimate(rows, time_s, stopwatch)
+        look()
+        return estimate
+
+    def begin_estimate(
+        self, rows: Bytes, time_s: float | None = None, stopwatch: Stopwatch = NO_STOPWATCH
+    ) -> tuple[Estimate, Callable[[], None]]:
+        """A frame's gains, and the network's look at it, which must be done before the next frame.
+
+        In a running stream the look tells only on later frames, so it can overlap this render.
+        """
         if self.network.mode == "direct":
-            return Estimate(None, "ok")
+            return Estimate(None, "ok"), _nothing
         if time_s is None:
             time_s = self._frames_seen / self.fps
         elif not math.isfinite(time_s):
             raise InputError(f"time_s must be a finite number of seconds, not {time_s}")
-        is_due = self._frames_seen % self._estimate_every == 0 or self._status != "ok"
+        is_running = self._status == "ok" and self._smoother.is_current(time_s)
+        is_due = self._frames_seen % self._estimate_every == 0 or not is_running
         self._frames_seen += 1
         if (locked := self._locked) is not None:
             self._smoother.reset()
             self._gains, self._status = locked, "locked"
-            return Estimate(locked, self._status)
-        log_gains = None
+            return Estimate(locked, self._status), _nothing
+        look: Callable[[], None] = _nothing
         if is_due:
-            self._status, log_gains = self._estimator(rows, stopwatch)
-        if self._status == "ok":
-            self._gains = np.exp(self._smoother.update(log_gains, time_s))
+            self._status, thumbnail = self._estimator.judge(rows, stopwatch)
+            if self._status != "ok":
+                return Estimate(self._gains, self._status), _nothing
+            look = partial(self._look, thumbnail, stopwatch)
+        if not is_running:
+            look()
+        self._gains = np.exp(self._smoother.advance(time_s))
         stopwatch.lap("smoothing")
-        return Estimate(self._gains, self._status)
+        return Estimate(self._gains, "ok"), look if is_running else _nothing
 
     def render(
         self,
@@ -194,6 +220,9 @@ class Corrector:
         flip_view(field, self._pass.flip)[..., ::2] = estimate.gains.transpose(1, 2, 0)
         stopwatch.lap("render")
         return Result(picture, field, estimate.status)
+
+    def _look(self, thumbnail: Floats, stopwatch: Stopwatch) -> None:
+        self._smoother.aim_at(self._estimator.log_gains(thumbnail, stopwatch))
 
     def check_guided(self) -> None:
         if self.network.mode == "direct":

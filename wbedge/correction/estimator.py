@@ -42,26 +42,29 @@ class LightEstimator:
         if self.tint_tracker:
             self.tint_tracker.reset()
 
-    def __call__(
-        self, rows: Bytes, stopwatch: Stopwatch = NO_STOPWATCH
-    ) -> tuple[Status, Floats | None]:
-        """Log gains for red and blue, 2 x S x S, if the frame's status is ok."""
-        thumbnail = self._frame_pass.thumbnail(rows, self._network.preprocessing.thumbnail_size)
+    def judge(self, rows: Bytes, stopwatch: Stopwatch) -> tuple[Status, Floats]:
+        """Whether a frame says anything about the light, and its thumbnail."""
+        size = self._network.preprocessing.thumbnail_size
+        thumbnail, clipped_share = self._frame_pass.thumbnail(rows, size)
         stopwatch.lap("thumbnail")
-        brightness = float(thumbnail.rgb.sum()) / thumbnail.rgb.size
-        if thumbnail.clipped_share > _MOST_CLIPPED_SHARE:
-            return "blown", None
-        if brightness <= max(
-            min(self._judged_brightness / _SUDDEN_DIMMING, _DIM_MEAN), _DARKEST_MEAN
-        ):
-            return "dark", None
-        is_first, self._judged_brightness = not self._judged_brightness, brightness
-        if self.tint_tracker:
-            self.tint_tracker.look_at(thumbnail.rgb)
+        if clipped_share > _MOST_CLIPPED_SHARE:
+            return "blown", thumbnail
+        brightness = float(thumbnail.sum()) / thumbnail.size
+        dim = min(self._judged_brightness / _SUDDEN_DIMMING, _DIM_MEAN)
+        if brightness <= max(dim, _DARKEST_MEAN):
+            return "dark", thumbnail
+        self._judged_brightness = brightness
+        return "ok", thumbnail
+
+    def log_gains(self, thumbnail: Floats, stopwatch: Stopwatch) -> Floats:
+        """For red and blue, 2 x S x S."""
+        if tracker := self.tint_tracker:
             # Later frames each take one more round, so only the first has several.
-            for _ in range(_ROUNDS_TO_FIND_A_TINT if is_first else 0):
-                self._log_gains(thumbnail.rgb, NO_STOPWATCH)
-        return "ok", self._log_gains(thumbnail.rgb, stopwatch)
+            rounds = 0 if tracker.has_looked else _ROUNDS_TO_FIND_A_TINT
+            tracker.look_at(thumbnail)
+            for _ in range(rounds):
+                self._log_gains(thumbnail, NO_STOPWATCH)
+        return self._log_gains(thumbnail, stopwatch)
 
     def _log_gains(self, thumbnail: Floats, stopwatch: Stopwatch) -> Floats:
         tracker = self.tint_tracker

@@ -43,6 +43,10 @@ class TintTracker:
         self._vote = self._assumed = self._earlier_mean = 0.0
         self._earlier_count = 0
 
+    @property
+    def has_looked(self) -> bool:
+        return self._view is not None
+
     def look_at(self, thumbnail: Floats) -> None:
         """A view that has ended joins the earlier ones."""
         view = np.log(thumbnail[1, 1::3, 1::3] + thumbnail[1].max() / 50)

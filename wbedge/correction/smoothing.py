@@ -22,18 +22,19 @@ class FieldSmoother:
 
     def reset(self) -> None:
         self._state: Floats | None = None
-        self._alertness = 0.0
+        self._alertness = self._time_s = 0.0
 
-    def update(self, estimate: Floats | None, time_s: float) -> Floats:
-        """The field at `time_s`; None keeps the last estimate as the target.
+    def is_current(self, time_s: float) -> bool:
+        """Not at first, nor after a long gap such as darkness; the target is then taken whole."""
+        return self._state is not None and time_s - self._time_s <= _FORGOTTEN_AFTER_S
 
-        The first estimate is taken whole, and so is the first after a long gap, such as darkness.
-        """
-        if estimate is not None:
-            self._target = estimate
-        if self._state is None or time_s - self._time_s > _FORGOTTEN_AFTER_S:
-            self._state = self._target
-            self._time_s: float = time_s
+    def aim_at(self, estimate: Floats) -> None:
+        self._target = estimate
+
+    def advance(self, time_s: float) -> Floats:
+        """The field at `time_s`."""
+        if self._state is None or not self.is_current(time_s):
+            self._state, self._time_s = self._target, time_s
             return self._state
         elapsed_s, self._time_s = max(time_s - self._time_s, 0), time_s
         gap = self._target - self._state

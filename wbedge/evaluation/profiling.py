@@ -33,7 +33,7 @@ def profile_corrector(corrector: Corrector, frames: int) -> dict[str, Any]:
     cpu_started = time.process_time()
     for index in range(frames):
         stages.restart()
-        rows = format.rows_of(clip[index % len(clip)])
+        rows = corrector.load(clip[index % len(clip)])
         corrector.render(rows, corrector.estimate(rows, None, stages), out, stopwatch=stages)
         whole.lap(TOTAL)
     cpu_ms = 1000 * (time.process_time() - cpu_started)

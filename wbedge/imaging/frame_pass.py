@@ -28,6 +28,8 @@ Depth = Literal[8, 16]
 MIDDLING_KELVIN = 4000.0
 _THUMBNAIL_ROWS_PER_CELL = 4
 _SMALLEST_BAND_PIXELS = 100_000
+_BANDS_A_THREAD = 4
+"""Several, so that a thread which is late, or runs the network first, holds nothing up."""
 
 
 class Thumbnail(NamedTuple):
@@ -114,7 +116,8 @@ class FramePass:
             np.ascontiguousarray(matrix, np.float32),
             out.reshape(height, -1).view(np.uint8),
         )
-        bands = min(workers.count, height * width // _SMALLEST_BAND_PIXELS) if workers else 1
+        bands = height * width // _SMALLEST_BAND_PIXELS
+        bands = min(bands, _BANDS_A_THREAD * workers.count) if workers and workers.count > 1 else 1
         if workers and bands > 1:
             edges = list(pairwise(height * band // bands for band in range(bands + 1)))
             bits = max(workers.map(lambda edge: render_rows(*arguments, *edge), edges))

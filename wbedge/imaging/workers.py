@@ -1,8 +1,9 @@
 """Threads for kernels that release the GIL."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import TypeVar
 
 from wbedge.errors import InputError
@@ -46,6 +47,15 @@ class Workers:
             if not future.cancel():
                 future.result()
         return [results[index] for index in range(len(items))]
+
+    @contextmanager
+    def alongside(self, task: Callable[[], None]) -> Iterator[None]:
+        """Do `task` on a helper during the block, or after it where there is one thread."""
+        future = self._pool.submit(task) if self.count > 1 else None
+        try:
+            yield
+        finally:
+            task() if future is None or future.cancel() else future.result()
 
     def close(self) -> None:
         self._pool.shutdown()

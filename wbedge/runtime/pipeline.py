@@ -26,7 +26,9 @@ def correct_in_stages(
         with closing(in_own_thread(frames, keep_newest, gives_up)) as captured:
             for frame in captured:
                 rows = corrector.load(frame.rows)
-                yield frame, rows, corrector.estimate(rows, frame.timestamp_s)
+                estimate, look = corrector.begin_estimate(rows, frame.timestamp_s)
+                yield frame, rows, estimate
+                look()
 
     estimated = estimating()
     if corrector.workers.count > 1:
