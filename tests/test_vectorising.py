@@ -21,7 +21,7 @@ INNER_LOOPS = {
     unpack.split_bayer_row: (WORDS, 0, ROW, ROW, ROWS),
     shade.shade_to_bytes: (
         ROWS,
-        shade.RowGains(ROWS, ROWS, ONE, True),
+        shade.RowGains(ROWS, ROWS, ONE),
         ROWS,
         True,
         ROWS.astype("u1"),

@@ -49,10 +49,8 @@ def render_rows(
     length = buffer_length(named.width)
     gain_rows = aligned_zeros(6 * length).reshape(2, 3, length)
     scratch = new_row_buffers(named.width, defects), gain_rows, np.empty((6, length), np.uint8)
-    gains = gains_at_nodes(field, shading), shading.size > 0
-    return _render_rows(
-        frame, named, levels, View(*view), *gains, matrix, out, start, stop, scratch
-    )
+    nodes = gains_at_nodes(field, shading)
+    return _render_rows(frame, named, levels, View(*view), nodes, matrix, out, start, stop, scratch)
 
 
 @helper
@@ -62,7 +60,6 @@ def _render_rows(
     levels: Floats,
     view: View,
     nodes: Floats,
-    has_shading: bool,
     matrix: Floats,
     out: Bytes,
     start: int,
@@ -85,12 +82,12 @@ def _render_rows(
 
         upper = int((y + 0.5) * cells / height + 0.5)
         for node in range(max(upper, spread_up_to + 1), upper + 2):
-            for channel in range(0, 3, 1 if has_shading else 2):
+            for channel in range(3):
                 spread(nodes[channel, node], width, gain_rows[node % 2, channel])
         spread_up_to = upper + 1
         top, bottom = node_position(upper, cells, height), node_position(upper + 1, cells, height)
         blend = float32((y + 0.5 - top) / (bottom - top))
-        gains = RowGains(gain_rows[upper % 2], gain_rows[1 - upper % 2], blend, has_shading)
+        gains = RowGains(gain_rows[upper % 2], gain_rows[1 - upper % 2], blend)
 
         row = out[height - 1 - y if view.flip_rows else y]
         if len(row) == 3 * width:

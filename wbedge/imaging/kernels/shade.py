@@ -9,7 +9,6 @@ from wbedge.imaging.arrays import Bytes, Floats
 from wbedge.imaging.kernels.compiler import helper, inlined
 from wbedge.imaging.kernels.pixel import (
     HALF,
-    ONE,
     Matrix,
     between,
     encode_srgb_exactly,
@@ -26,7 +25,6 @@ class RowGains(NamedTuple):
     above: Floats
     below: Floats
     blend: float32
-    has_green: bool
 
 
 @helper
@@ -73,13 +71,13 @@ def _shade_planes(
 def _shade(
     rgb: Floats, gains: RowGains, matrix: Matrix, x: int | np.uintp
 ) -> tuple[float32, float32, float32]:
-    above, below, blend, has_green = gains
+    above, below, blend = gains
     at = np.uintp(MARGIN) + x
     return to_linear_srgb(
         (rgb[0, at], rgb[1, at], rgb[2, at]),
         (
             between(above[0, x], below[0, x], blend),
-            between(above[1, x], below[1, x], blend) if has_green else ONE,
+            between(above[1, x], below[1, x], blend),
             between(above[2, x], below[2, x], blend),
         ),
         matrix,
