@@ -3,7 +3,8 @@
     python benchmarks/colours.py DATA
 
 Chroma is CIELAB's on the 18 coloured patches, over that under one balance on the chart's own greys
-with the same sensor profile. The greys' error is their mean angle from neutral, in linear sRGB.
+with the same sensor profile. The greys' error is their mean angle from neutral, in sRGB codes as
+the paper measures angles, and in linear light.
 """
 
 import sys
@@ -17,7 +18,7 @@ from wbedge.calibration.chart_fit import GREYS
 from wbedge.calibration.shots import Shot, linear_picture
 from wbedge.files.pictures import read_codes
 from wbedge.files.stills import InputOptions, StillSource
-from wbedge.imaging.colour import decode_srgb
+from wbedge.imaging.colour import decode_srgb, encode_srgb
 from wbedge.imaging.metrics import angle_deg, delta_e_2000, linear_to_lab
 
 DUMP = {"size": (2592, 1536), "format": "SGRBG8", "black": 12.5}
@@ -36,9 +37,10 @@ def measure_chart(path, **layout):
     balanced = np.maximum(chart.patches / white @ matrix.T, 0)
     balanced *= ours[GREYS].mean() / balanced[GREYS].mean()
     kept = np.divide(*(np.hypot(*linear_to_lab(patches[:18])[1:]) for patches in (ours, balanced)))
+    coded, lin = (angle_deg(g, np.ones(3)).mean() for g in (encode_srgb(ours[GREYS]), ours[GREYS]))
     print(
         f"{path.stem}, profile {still.sensor.name}: chroma kept {kept.mean():.2f}, worst "
-        f"{kept.min():.2f}; greys {angle_deg(ours[GREYS], np.ones(3)).mean():.1f} degrees"
+        f"{kept.min():.2f}; greys {coded:.1f} degrees, {lin:.1f} linear"
     )
 
 

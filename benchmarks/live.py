@@ -1,9 +1,9 @@
 """A live stream's latency and memory, on a camera that replays frames from memory.
 
-    python benchmarks/live.py [--frames 100000]
+    python benchmarks/live.py [--frames 100000] [--memory-only]
 
 Latency runs from the frame in hand to the picture out, at 1080p30. With the preview open, another
-process asks for its pictures as often as the page does. Memory is taken at 640x480, flat out, with
+process asks for its pictures as often as the page does. Memory is taken at 160x120, flat out, with
 the preview open and a recording under way.
 """
 
@@ -82,15 +82,17 @@ def resident_mib():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=100_000)
-    count = parser.parse_args().frames
+    parser.add_argument("--memory-only", action="store_true")
+    arguments = parser.parse_args()
+    count = arguments.frames
     print(cpu_name())
-    for has_preview in (False, True):
+    for has_preview in () if arguments.memory_only else (False, True):
         with live((1920, 1080), 30, 930, has_preview) as frames:
             median, p99 = 1000 * np.percentile([f.latency_s for f in frames][30:], (50, 99))
         state = "open" if has_preview else "closed"
         print(f"preview {state}: median {median:.2f} ms, p99 {p99:.2f} ms, {p99 / median:.2f}x")
 
-    with tempfile.TemporaryDirectory() as folder, live((640, 480), 1000, count, True) as frames:
+    with tempfile.TemporaryDirectory() as folder, live((160, 120), 3000, count, True) as frames:
         settings = OutputSettings(30, 2, is_live=True, segment_s=10, bits_per_second=10**5)
         outputs = plan_outputs([f"{folder}/out.mp4"], settings, OutputGuard([]))
         readings = []
