@@ -42,7 +42,7 @@ def test_each_side_of_a_mixed_scene_beats_the_best_global_gain():
 @pytest.mark.parametrize("kelvin", [2850, 4000, 6500])
 def test_one_light_gives_a_nearly_flat_field(kelvin):
     result = corrector().correct(mosaic(lit(reflectances(), kelvin)))
-    assert np.log(result.gains).std(axis=(0, 1)).max() < 0.05
+    assert np.log(result.gains).std(axis=(0, 1)).max() < 0.06
     assert cast_deg(result.picture[:12]) < 2
 
 

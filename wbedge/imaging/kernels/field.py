@@ -20,7 +20,7 @@ PRIOR_WEIGHT = 0.025
 """Pulls cells with nothing to go on toward the wider estimate."""
 EDGE_VARIANCE = 0.15
 """In log brightness; the field follows only edges that are stronger."""
-ONE_LIGHT_SPREAD = 0.13
+ONE_LIGHT_SPREAD = 0.155
 """Variation in log gain below which the scene counts as lit by one light."""
 FINISHED_ONE_LIGHT_SPREAD = 0.07
 """The same for sRGB pictures. What a camera's own balance leaves wrong is mostly local."""
