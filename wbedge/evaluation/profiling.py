@@ -38,6 +38,9 @@ def profile_corrector(corrector: Corrector, frames: int) -> dict[str, Any]:
         whole.lap(TOTAL)
     cpu_ms = 1000 * (time.process_time() - cpu_started)
 
+    # A running stream eases its gains first, and lets the network look afterwards.
+    last = ("smoothing", "render")
+    in_order = dict(sorted(stages.laps_ms.items(), key=lambda stage: stage[0] in last))
     percentiles = {"median": 50, "p95": 95, "p99": 99}
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return corrector.network.summary() | {
@@ -47,7 +50,7 @@ def profile_corrector(corrector: Corrector, frames: int) -> dict[str, Any]:
         "threads": corrector.workers.count,
         "latency_ms": {
             stage: {name: float(np.percentile(laps, at)) for name, at in percentiles.items()}
-            for stage, laps in (stages.laps_ms | whole.laps_ms).items()
+            for stage, laps in (in_order | whole.laps_ms).items()
         },
         "fps": 1000 * frames / sum(whole.laps_ms[TOTAL]),
         "cpu_ms_per_frame": cpu_ms / frames,
