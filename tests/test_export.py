@@ -136,14 +136,20 @@ def test_calibration_sees_the_very_tensors_that_run_live(tmp_path):
     assert np.array_equal([sample.presets for sample in samples], live)
 
 
-def test_int8_from_the_users_frames(cli, bundles):
+def test_int8_from_the_users_frames(cli, monkeypatch):
     os.mkdir("data")
     write_clip("data/clip.raw", 5)
     write_photo("data/photo.jpg")
     cli("export", "--target", "onnx", "--precision", "int8", "--data", "data", *CLIP, "-o", "mine")
     assert manifest_of("mine")["provenance"]["calibration"]["user_frames"] == 6
-    assert contents("mine")["model.onnx"] != contents(bundles("guided", "int8"))["model.onnx"]
     cli("parity", "mine")
+
+    # The whole packaged set already spans these frames; one frame of it does not.
+    one = [next(packaged_frames("calibration"))]
+    monkeypatch.setattr("wbedge.export.int8.packaged_frames", lambda purpose: one)
+    cli("export", "--target", "onnx", "--precision", "int8", "-o", "narrow")
+    cli("export", "--target", "onnx", "--precision", "int8", "--data", "data", *CLIP, "-o", "wider")
+    assert contents("wider")["model.onnx"] != contents("narrow")["model.onnx"]
 
 
 @pytest.mark.parametrize("precision", ["fp16", "int8"])
