@@ -39,11 +39,18 @@ def plain_colour_bars():
         v4l2(device, "-c", "loop_video=0")
 
 
+def loop_whole_frames(device, fourcc):
+    """The driver would keep the scaling that an earlier, smaller mode left behind."""
+    v4l2(device, "-v", f"width=1280,height=720,pixelformat={fourcc}", "-c", "loop_video=1")
+    for target in ("crop", "compose"):
+        v4l2(device, f"--set-selection=target={target},left=0,top=0,width=1280,height=720")
+
+
 @contextmanager
 def looping_back(device, frame, path):
     frame.tofile(path)
     v4l2(OUTPUTS[device], "-x", "width=1280,height=720,pixelformat=RG10")
-    v4l2(device, "-v", "width=1280,height=720,pixelformat=RG10", "-c", "loop_video=1")
+    loop_whole_frames(device, "RG10")
     feed = ["--stream-out-mmap", f"--stream-from={path}", "--stream-loop", "--silent"]
     with subprocess.Popen(["v4l2-ctl", "-d", OUTPUTS[device], *feed]) as feeder:
         try:
@@ -195,7 +202,7 @@ def test_other_programs_see_the_output_node_as_a_camera(cli, device):
     colours = np.uint8([[200, 60, 40], [40, 90, 180]])
     colours.repeat(640, axis=0)[None].repeat(720, axis=0).tofile("in.rgb")
     wbedge.write_gains("unity.json", wbedge.GainField(np.ones((2, 1, 1)), for_srgb=True))
-    v4l2(device, "-v", "width=1280,height=720,pixelformat=YUYV", "-c", "loop_video=1")
+    loop_whole_frames(device, "YUYV")
 
     def watch():
         time.sleep(15)
