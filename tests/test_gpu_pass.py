@@ -15,6 +15,7 @@ from reference_pass import render as reference_render
 import wbedge
 from wbedge.imaging.format_names import describe_frames
 from wbedge.imaging.frame_pass import FramePass
+from wbedge.imaging.kernel_arguments import layout_of
 from wbedge.imaging.lens import SensorFlaws, Shading
 from wbedge.imaging.sensor import generic_sensor
 
@@ -76,6 +77,36 @@ def test_every_layout_matches_the_cpu(format, binning, flip):
 
 
 @on_gpu
+@pytest.mark.parametrize(
+    ("size", "flip"),
+    [((260, 67), "h")] + [((1920, 1080), ""), ((1458, 1086), "hv")] * (not IS_SIMULATED),
+)
+def test_tiles_join_without_seams(size, flip):
+    layout = describe_frames(size, "SGRBG12")
+    frame = np.random.default_rng(3).integers(0, 4096, size[::-1], np.uint16)
+    passes = FramePass(layout, flip=flip), GpuFramePass(layout, None, 1, flip)
+    on_cpu, on_gpu = (each.render(each.load(frame), GAINS, MATRIX) for each in passes)
+    assert np.abs(on_cpu.astype(int) - on_gpu).max() <= 1
+
+
+@on_gpu
+@outside_simulator
+@pytest.mark.parametrize("library", ["cupy", "torch"])
+@pytest.mark.parametrize("offset", [0, 1])
+def test_other_libraries_arrays_stay_on_the_gpu(library, offset):
+    module = pytest.importorskip(library)
+    upload = module.asarray if library == "cupy" else lambda array: module.tensor(array).cuda()
+    frame = mosaic(lit(reflectances(320, 200), 6500, 3000))
+    expected = wbedge.create_corrector((320, 200), "SRGGB10", black=64).correct(frame).picture
+    corrector = wbedge.create_corrector((320, 200), "SRGGB10", black=64, render_on="gpu")
+    out = upload(np.zeros(expected.size + offset, np.uint8))[offset:].reshape(expected.shape)
+    assert corrector.correct(upload(frame), out=out).picture is out
+    assert np.abs(cuda.as_cuda_array(out).copy_to_host() - expected.astype(int)).max() <= 2
+    with pytest.raises(wbedge.InputError, match="contiguous"):
+        corrector.correct(upload(np.tile(frame, 2))[:, ::2])
+
+
+@on_gpu
 @pytest.mark.parametrize("mode", ["guided", "direct"])
 def test_device_arrays_in_and_out(mode):
     frame = pad_with_junk(pack(mosaic(lit(reflectances(32, 16), 6500, 3000)), 10), 64)
@@ -105,23 +136,25 @@ def test_no_gpu_is_an_error_and_no_fallback():
 
 
 @outside_simulator
-def test_the_kernels_compile_for_orin_in_single_precision(monkeypatch):
-    from numba import float32, int32, typeof, types, uint8
+@pytest.mark.parametrize("format", ["SRGGB10P", "NV12"])
+def test_the_kernels_compile_for_orin_in_single_precision(monkeypatch, format):
+    from numba import float32, int32, uint8, uint32
 
     from wbedge.imaging.kernels import gpu
 
     # Device functions ask the present GPU what to compile for.
     orin = SimpleNamespace(compute_capability=(8, 7))
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: orin)
-    layout = typeof((0, 0, 0, 0, True, True, 0, 0))
-    tables = types.Tuple([float32[:, ::1], float32[:, ::1], int32[:, ::1], int32[::1]])
-    common = uint8[:, ::1], layout, tables
-    gains = float32[:, :, ::1], types.UniTuple(float32, 2), float32[:, ::1]
-    for kernel, signature in (
-        (gpu.render, (*common, typeof((1, True, True)), *gains, uint8[:, :, ::1])),
-        (gpu.gather_thumbnail, (*common, float32[:, :, :, ::1])),
+    monkeypatch.setattr(gpu, "_launcher", lambda function, blocks: function)
+    frames = describe_frames((1920, 1080), format)
+    layout = *map(int, layout_of(frames)), frames.stride_bytes, 5
+    plan = 1920, 1080, 1, 1, 0, 32, 32, 1, 1
+    for kernel, out in (
+        (gpu.render_kernel.__wrapped__(layout, plan), uint32[::1]),
+        (gpu.thumbnail_kernel.__wrapped__(layout, 32, 4), float32[:, :, :, ::1]),
     ):
-        ptx, _ = cuda.compile_ptx(kernel.py_func, signature, fastmath=True, cc=(8, 7))
+        signature = uint8[::1], float32[::1], int32[::1], out
+        ptx, _ = cuda.compile_ptx(kernel, signature, fastmath=True, cc=(8, 7))
         assert ".target sm_87" in ptx and ".f32" in ptx
         assert not re.findall(r".*\.f64.*", ptx)
 
@@ -131,4 +164,4 @@ def test_all_of_it_in_the_simulator():
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
     simulated = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
     done = subprocess.run(command, env=simulated, capture_output=True, text=True)
-    assert done.returncode == 0 and "15 passed" in done.stdout, done.stdout
+    assert done.returncode == 0 and "16 passed" in done.stdout, done.stdout

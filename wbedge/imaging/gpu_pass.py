@@ -1,5 +1,6 @@
 """The full-frame work on an NVIDIA GPU. Frames and pictures may stay there."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -17,7 +18,7 @@ from wbedge.imaging.workers import Workers
 
 
 class _Loaded(NamedTuple):
-    rows: Any
+    flat_bytes: Any
     came_from_gpu: bool
 
 
@@ -35,13 +36,18 @@ class GpuFramePass(FramePass):
             )
         if self.dtype != np.uint8 or (self.format.bit_depth > 8 and not self.format.is_bayer):
             raise InputError("the GPU renders mosaics and 8-bit pixels; give --render-on cpu")
+        self._gpu_layout = (
+            *map(int, (*self._layout, self.format.stride_bytes)),
+            len(self.flaws.defects),
+        )
+        self._threads = threading.local()
 
     def load(self, frame: Any) -> Any:
         if not _is_on_gpu(frame):
-            return _Loaded(cuda.to_device(self.format.rows_of(frame)), False)
-        array, format = _as_device_array(frame), self.format
-        format.check_array(array)
-        return _Loaded(array.view(np.uint8).reshape(format.row_count, format.stride_bytes), True)
+            return _Loaded(cuda.to_device(self.format.rows_of(frame).ravel()), False)
+        array = _as_device_array(frame)
+        self.format.check_array(array)
+        return _Loaded(array.ravel().view(np.uint8), True)
 
     def render(
         self,
@@ -53,21 +59,25 @@ class GpuFramePass(FramePass):
         kelvin: float = MIDDLING_KELVIN,
     ) -> Any:
         out = self.output_array(out, rows)
-        target = (
-            _as_device_array(out) if _is_on_gpu(out) else cuda.device_array(self.shape, np.uint8)
-        )
+        is_for_host = not _is_on_gpu(out)
+        target = self._kept(self.shape, np.uint8) if is_for_host else _as_device_array(out)
         nodes = gains_at_nodes(np.ascontiguousarray(gains, np.float32), self.flaws.nodes(kelvin))
         ceilings = np.ones((2, 2), np.float32)
-        mean_gains = tuple(map(np.float32, prepare_mosaic(nodes, *self._layout[-2:], ceilings)))
-        matrix32 = cuda.to_device(np.ascontiguousarray(matrix, np.float32))
-        gpu.render[_blocks(*self.shape[1::-1]), gpu.BLOCK](
-            *(rows.rows, self._layout, self._tables(ceilings), self._view),
-            *(cuda.to_device(nodes), mean_gains, matrix32, target),
+        mean_gains = prepare_mosaic(nodes, *self._layout[-2:], ceilings)
+        height, width, _ = self.shape
+        writes_words = width % 4 == 0 and _address(target) % 4 == 0
+        cells = nodes.shape[1] - 2, nodes.shape[2] - 2
+        plan = width, height, *self._view, *cells, self.flaws.has_shading, writes_words
+        gpu.render_kernel(self._gpu_layout, tuple(map(int, plan)))(
+            rows.flat_bytes,
+            self._numbers(ceilings, mean_gains, matrix, nodes),
+            self._defects,
+            target.ravel().view(np.uint32 if writes_words else np.uint8),
         )
-        if _is_on_gpu(out):
-            cuda.synchronize()
-        else:
+        if is_for_host:
             target.copy_to_host(out)
+        else:
+            cuda.synchronize()
         return out
 
     def output_array(self, out: Any, rows: Any) -> Any:
@@ -88,31 +98,49 @@ class GpuFramePass(FramePass):
             _as_device_array(picture).copy_to_device(on_host)
 
     def _gather(self, rows: Any, size: int, per_cell: int) -> tuple[Floats, int]:
-        shares = cuda.device_array((per_cell, 5, size, size), np.float32)
-        tables = self._tables(np.ones((2, 2), np.float32))
-        grid = *_blocks(size, size), per_cell
-        gpu.gather_thumbnail[grid, gpu.BLOCK](rows.rows, self._layout, tables, shares)
+        shares = self._kept((per_cell, 5, size, size), np.float32)
+        gpu.thumbnail_kernel(self._gpu_layout, size, per_cell)(
+            rows.flat_bytes, self._levels_alone, self._defects, shares
+        )
         gathered = shares.copy_to_host()
         return np.maximum(gathered[:, :4].sum(axis=0), 0), int(gathered[:, 4].max())
 
     def _words(self, rows: Any) -> np.ndarray:
-        return super()._words(rows.rows.copy_to_host())
+        return super()._words(rows.flat_bytes.copy_to_host().reshape(-1, self.format.stride_bytes))
 
-    def _tables(self, ceilings: Floats) -> tuple[Any, ...]:
-        levels, *defects = self._fixed_tables
-        return levels, cuda.to_device(ceilings), *defects
+    def _numbers(self, *parts: Any) -> Any:
+        """All that changes from frame to frame, in one upload."""
+        numbers = self._after_levels(*parts)
+        uploaded = self._kept(numbers.shape, np.float32)
+        uploaded.copy_to_device(numbers)
+        return uploaded
+
+    def _after_levels(self, *parts: Any) -> Floats:
+        levels = np.resize(self._levels, gpu.LEVEL_COUNT)
+        return np.concatenate([levels, *parts], axis=None, dtype=np.float32)
 
     @cached_property
-    def _fixed_tables(self) -> list[Any]:
-        defects = self.flaws.defects
-        firsts = np.searchsorted(defects[:, 0], np.arange(self.format.height + 1)).astype(np.int32)
-        # A GPU array may not be empty.
-        tables = self._levels, np.pad(defects, ((0, 1), (0, 0))), firsts
-        return [cuda.to_device(table) for table in tables]
+    def _levels_alone(self) -> Any:
+        return cuda.to_device(self._after_levels(np.ones(4)))
+
+    @cached_property
+    def _defects(self) -> Any:
+        defects, rows = self.flaws.defects, np.arange(self.format.height + 1)
+        starts = len(rows) + 3 * np.searchsorted(defects[:, 0], rows)
+        return cuda.to_device(np.concatenate([starts, defects[:, 1:]], axis=None, dtype=np.int32))
+
+    def _kept(self, shape: tuple[int, ...], dtype: type) -> Any:
+        """This thread's scratch array: allocating on a GPU takes longer than the render."""
+        arrays = vars(self._threads)
+        if (key := f"{shape}{dtype}") not in arrays:
+            arrays[key] = cuda.device_array(shape, dtype)
+        return arrays[key]
 
 
-def _blocks(width: int, height: int) -> tuple[int, int]:
-    return -(-width // gpu.BLOCK[0]), -(-height // gpu.BLOCK[1])
+def _address(array: Any) -> int:
+    """The simulator's arrays are NumPy's."""
+    interface = getattr(array, "__cuda_array_interface__", None) or array.__array_interface__
+    return int(interface["data"][0])
 
 
 def _is_on_gpu(array: object) -> bool:

@@ -2,8 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -43,17 +43,24 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
         return self._load_overload(signature, target_context)
 
 
-def kernel(function: _Function) -> _Function:
-    """Compile an entry point on first use, and cache it if the user's cache is writable."""
+@contextmanager
+def in_cache_folder() -> Iterator[bool]:
+    """Whether it is writable. The host program's own kernels keep their folder."""
     host_setting = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(CACHE_FOLDER)
     try:
-        dispatcher = numba.njit(**_OPTIONS)(function)
-        if os.access(CACHE_FOLDER, os.W_OK) and not numba.config.DISABLE_JIT:
-            dispatcher._cache = _QuickCache(function)
-        return cast(_Function, dispatcher)
+        yield os.access(CACHE_FOLDER, os.W_OK)
     finally:
         numba.config.CACHE_DIR = host_setting
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile an entry point on first use, and cache it if the user's cache is writable."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with in_cache_folder() as is_writable:
+        if is_writable and not numba.config.DISABLE_JIT:
+            dispatcher._cache = _QuickCache(function)
+    return cast(_Function, dispatcher)
 
 
 def helper(function: _Function) -> _Function:
