@@ -58,6 +58,8 @@ def train(
     torch.set_num_threads(thread_count(threads))
     # The field's weights fall off steeply, and denormal numbers are very slow.
     torch.set_flush_denormal(True)
+    # cuDNN would otherwise keep only ten bits of each product, and the presets differ by little.
+    torch.backends.cudnn.allow_tf32 = False
     loop.find_device(device)
     data_set = read_data_set(data)
     checkpoint, plot = Path(f"{output}.checkpoint"), output.parent / f"{output.stem}-curves.png"

@@ -1,5 +1,6 @@
 """The training loop. It depends on nothing but its state and the step, so it can be resumed."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -41,6 +42,7 @@ class Trainer:
         is_kept = start is not None and recipe.mode == "guided"
         self._preprocessing = start.preprocessing if start and is_kept else recipe.preprocessing
         self._batches = BatchMaker(data.split("train"), recipe, self._preprocessing)
+        self._upcoming: Iterator[Batch] | None = None
         self._validation = BatchMaker(data.split("val"), recipe, self._preprocessing)
         self._network = _starting_network(recipe, start).to(self._device)
         # The optimiser is given each kernel as one matrix, sharing the parameter's memory.
@@ -51,7 +53,8 @@ class Trainer:
     def take_step(self) -> None:
         recipe, network = self.recipe, self._network
         self.step += 1
-        batch = self._batches.batch(recipe.batch_size, (recipe.seed, 0, self.step), self._device)
+        self._upcoming = self._upcoming or self._batches.for_steps(recipe, self.step, self._device)
+        batch = next(self._upcoming)
         network.zero_grad()
         error = 0.0
         for part, share in _parts(batch):
@@ -101,7 +104,7 @@ class Trainer:
 
     def restore(self, state: dict[str, Any]) -> None:
         self.step, self._errors = state["step"], state["errors"]
-        self.curve = [Point(*point) for point in state["curve"]]
+        self.curve, self._upcoming = [Point(*point) for point in state["curve"]], None
         self._network.load_state_dict(state["network"])
         self._optimiser.load_state_dict(state["optimiser"])
 
