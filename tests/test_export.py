@@ -74,6 +74,7 @@ def test_int8_is_symmetric_per_channel_and_leaves_the_worst_layers_in_float(bund
     for layer in in_int8:
         weights, scales, _ = dequantised[layer.input[1]]
         assert constants[scales].shape == constants[weights].shape[:1]
+        assert 2 * 255 * np.abs(constants[weights].astype(int)).max() < 2**15, "AVX2 would overflow"
         assert layer.input[0] in dequantised and constants[layer.input[2]].dtype == np.float32
 
     record = manifest_of(bundles("guided", "int8"))["provenance"]["calibration"]

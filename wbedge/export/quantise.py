@@ -75,6 +75,8 @@ def _with_int8(
             op_types_to_quantize=["Conv"],
             nodes_to_quantize=layers,
             per_channel=True,
+            # Without VNNI, x86 adds pairs of products in 16 bits, which 8-bit weights overflow.
+            reduce_range=True,
             activation_type=quantization.QuantType.QInt8,
             weight_type=quantization.QuantType.QInt8,
             extra_options=dict(_OPTIONS),
