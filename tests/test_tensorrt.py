@@ -38,13 +38,13 @@ def jetson(bundles, tmp_path):
 
 @pytest.mark.parametrize(("mode", "precision"), EVERY_GRAPH)
 def test_tensorrt_rtx_builds_every_graph(bundles, mode, precision):
-    trt = pytest.importorskip("tensorrt_rtx", reason="needs tensorrt-rtx-cu12, which CI installs")
+    trt = pytest.importorskip("tensorrt_rtx", reason="needs tensorrt-rtx-cu13, which CI installs")
     graph = (bundles(mode, precision, "jetson") / "model.onnx").read_bytes()
     assert len(build_engine(trt, trt.Logger(trt.Logger.ERROR), graph)) > len(graph) // 4
 
 
 def test_a_rejected_graph_is_explained():
-    trt = pytest.importorskip("tensorrt_rtx", reason="needs tensorrt-rtx-cu12, which CI installs")
+    trt = pytest.importorskip("tensorrt_rtx", reason="needs tensorrt-rtx-cu13, which CI installs")
     with pytest.raises(EngineError, match="rejects the graph"):
         build_engine(trt, trt.Logger(trt.Logger.INTERNAL_ERROR), b"not a graph")
 
@@ -72,7 +72,7 @@ def test_the_stand_in_matches_the_real_tensorrt_bindings(version):
         "print(json.dumps([operator.attrgetter(n)(trt).__doc__ for n in sys.argv[1:]]))"
     )
     environment = os.environ | {"PYTHONPATH": str(folder), "LD_LIBRARY_PATH": str(folder)}
-    signatures = subprocess.check_output([sys.executable, "-c", code, *members], env=environment)
+    signatures = subprocess.check_output([folder / "python", "-c", code, *members], env=environment)
     assert len(members) >= 15
     for (name, arguments), signature in zip(members.items(), json.loads(signatures), strict=True):
         in_order = r"\(self: [^,)]+" + "".join(f", {argument}: [^,]+" for argument in arguments)

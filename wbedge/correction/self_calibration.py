@@ -49,7 +49,7 @@ class TintTracker:
 
     def look_at(self, thumbnail: Floats) -> None:
         """A view that has ended joins the earlier ones."""
-        view = np.log(thumbnail[1, 1::3, 1::3] + thumbnail[1].max() / 50)
+        view = np.log(thumbnail[1, 1::3, 1::3] + thumbnail[1].max() / 50 + 1e-9)
         if self._view is not None and np.std(view - self._view) < _NEW_VIEW:
             return
         if self._view is not None:

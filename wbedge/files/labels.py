@@ -31,7 +31,7 @@ def read_labelled_raws(path: Path) -> list[CameraScenes]:
     for file, light in read_labels(path):
         still = read_camera_raw(file)
         linear = FramePass(still.format, still.sensor).thumbnail(still.rows, _THUMBNAIL_SIZE).rgb
-        roots = np.round(255 * np.sqrt(linear / max(linear.max(), 1e-9))).astype(np.uint8)
+        roots = np.round(255 * np.sqrt(linear / (linear.max() + 1e-9))).astype(np.uint8)
         scene = still.sensor, roots.transpose(1, 2, 0), np.divide(light, light[1]), file.name
         by_camera[still.sensor.neutrals.tobytes()].append(scene)
     cameras = []
