@@ -18,7 +18,7 @@ from tracer import LAMPS, make_tracer
 from wbedge.files.scenes import held_out, read_scene_file
 from wbedge.imaging.sensor import DAYLIGHT_KELVIN
 
-SIDE, ROOMS_AT_ONCE = 64, 250
+ROOMS_AT_ONCE = 250
 
 
 def read_photographs(paths):
@@ -60,6 +60,7 @@ def main():
     parser.add_argument("output", type=Path)
     parser.add_argument("textures", nargs="+", type=Path)
     parser.add_argument("--count", type=int, default=500)
+    parser.add_argument("--side", type=int, choices=range(32, 129, 8), default=64, metavar="PIXELS")
     parser.add_argument("--samples", type=int, default=256, help="paths for each pixel")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
@@ -71,7 +72,7 @@ def main():
     trace, rooms = make_tracer(arguments.device, photographs), []
     for first in tqdm(range(0, len(scenes), ROOMS_AT_ONCE), mininterval=10):
         batch = scenes[first : first + ROOMS_AT_ONCE]
-        pictures = np.zeros((len(batch), LAMPS, SIDE, SIDE, 3), np.float32)
+        pictures = np.zeros((len(batch), LAMPS, arguments.side, arguments.side, 3), np.float32)
         trace(stacked(batch), arguments.samples, pictures)
         rooms.append(levelled(pictures))
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
