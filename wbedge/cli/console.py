@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
@@ -46,6 +47,8 @@ def progress(items: Iterable[_Item], total: int | None, unit: str) -> Iterable[_
     """A bar for work that outlasts a second; in a log file it is redrawn twice a minute."""
     from tqdm import tqdm
 
+    # Its own lock is for processes, and starts a second Python to track it.
+    tqdm.set_lock(threading.RLock())
     interval_s = 0.2 if sys.stderr.isatty() else 30
     bar: Iterable[_Item] = tqdm(
         items, total=total, unit=unit, delay=1, mininterval=interval_s, maxinterval=interval_s
