@@ -10,7 +10,8 @@ from wbedge.imaging.field import blur_matrix
 _DISTINCT_WARMTH = 0.7
 """The difference in log(R / B) between daylight and a warm lamp is about 1."""
 _SHADING_BLUR = 1.5 / 32
-_SHARE_BLUR = 0.9 / 32
+_SHARE_BLUR = 0.5 / 32
+_WINDOW_AND_LAMP_SHARE = 0.65
 
 
 class LightPicker:
@@ -25,7 +26,8 @@ class LightPicker:
         self._cumulative_odds = np.cumsum(odds / odds.sum())
 
     def pick(self, count: int, own: Floats | None, rng: Generator) -> Floats:
-        """The first is often the scene's `own`: skies go with daylight."""
+        """The first is often the scene's `own`, since skies go with daylight. A room has none,
+        and its first is mostly daylight, for the window."""
         lights = np.array([self._any_light(rng) for _ in range(count)], np.float32)
         if own is not None and rng.random() < 0.6:
             lights[0] = own
@@ -34,8 +36,8 @@ class LightPicker:
             warmth = np.log(lights[:2, 0] / lights[:2, 2])
             if abs(warmth[0] - warmth[1]) < _DISTINCT_WARMTH:
                 lights[1] = self._any_light(rng)
-        if count > 1 and own is None and rng.random() < 0.5:
-            kelvins = rng.permutation(rng.uniform((2400, 5500), (3600, 9000)))
+        if count > 1 and own is None and rng.random() < _WINDOW_AND_LAMP_SHARE:
+            kelvins = rng.uniform((5000, 2400), (8000, 4400))[:: 1 if rng.random() < 0.8 else -1]
             neutral_at = self._camera.sensor.neutral_at
             lights[:2] = [neutral_at(kelvin) * random_tint(0.04, rng) for kelvin in kelvins]
         return lights
@@ -68,11 +70,11 @@ def split_among_lights(scene: Floats, count: int, rng: Generator) -> Floats:
 
 
 def keep_lights_apart(layers: Floats, rng: Generator) -> Floats:
-    """Share a room's light out again: more sharply, since small bare rooms blend their lamps more
-    than furnished ones, and smoothly, since each lamp's own noise would give its colour away."""
+    """Share a room's light out again: more sharply, since lamps at random places blend more than
+    those that people place, and smoothly, since each lamp's noise would give its colour away."""
     blur = blur_matrix(layers.shape[1], _SHARE_BLUR)
     shares = layers[..., 1] / (layers[..., 1].sum(axis=0) + np.float32(1e-9))
-    shares = (blur @ shares @ blur + np.float32(1e-4)) ** np.float32(rng.uniform(1, 3.5))
+    shares = (blur @ shares @ blur + np.float32(1e-4)) ** np.float32(rng.uniform(1, 2.5))
     return np.asarray((shares / shares.sum(axis=0))[..., None] * layers.sum(axis=0))
 
 

@@ -12,14 +12,14 @@ from wbedge.imaging.presets import Preprocessing, PresetMaker
 from wbedge.imaging.sensor import srgb_sensor
 from wbedge.training.cameras import Shot, shoot_picture, shoot_raw
 from wbedge.training.lighting import LightPicker, keep_lights_apart, split_among_lights
-from wbedge.training.scenery import add_objects, reframe, vary_grain
+from wbedge.training.scenery import add_objects, reframe, vary_grain, whiten_pale_surfaces
 
 _ROOM_SHARE = 0.4
-_GREYER_ROOM_SHARE = 0.7
+_WHITER_ROOM_SHARE = 0.6
 _PICTURE_SHARE_OF_SCENES = 0.18
 _PICTURE_SHARE_OF_ROOMS = 0.65
 _LIGHT_COUNT_ODDS = (0.5, 0.45, 0.05)
-_LIGHT_COUNT_ODDS_IN_ROOMS = (0.28, 0.6, 0.12)
+_LIGHT_COUNT_ODDS_IN_ROOMS = (0.23, 0.65, 0.12)
 
 
 class Sample(NamedTuple):
@@ -70,19 +70,20 @@ class Relighter:
         return sample_of(shoot_raw(layers, lights, rng), maker, self._preprocessing, rng)
 
     def _room_layers(self, srgb_to_camera: Floats, rng: Generator) -> Floats:
-        """Lamps at random strengths. Those that share a colour share a layer."""
+        """Lamps at random strengths. Those of one colour share a layer, the window's first."""
         lamps = self._rooms[rng.integers(len(self._rooms))].astype(np.float32)
         count = min(_count(_LIGHT_COUNT_ODDS_IN_ROOMS, rng), len(lamps))
         mixing = np.zeros((count, len(lamps)), np.float32)
         strengths = np.exp(rng.normal(0, 0.7, len(lamps)))
-        mixing[rng.permutation(len(lamps)) % count, np.arange(len(lamps))] = strengths
+        groups = rng.permutation(len(lamps))
+        mixing[(groups - groups[0]) % count, np.arange(len(lamps))] = strengths
         layers = np.tensordot(mixing, lamps, 1)
-        if rng.random() < _GREYER_ROOM_SHARE:
-            layers += rng.uniform(0.3, 0.95) * (layers.mean(axis=3, keepdims=True) - layers)
-        layers = np.maximum(layers @ srgb_to_camera.T, 0)
         size = self._preprocessing.thumbnail_size
         framed = reframe(np.concatenate(list(layers), axis=2), size, 0.6, rng)
-        return keep_lights_apart(np.stack(np.split(framed, count, axis=2)), rng)
+        layers = keep_lights_apart(np.stack(np.split(framed, count, axis=2)), rng)
+        if rng.random() < _WHITER_ROOM_SHARE:
+            layers = whiten_pale_surfaces(layers, rng)
+        return np.asarray(np.maximum(layers @ srgb_to_camera.T, 0), np.float32)
 
 
 def sample_of(

@@ -53,6 +53,14 @@ def vary_grain(layers: Floats, rng: Generator) -> Floats:
     return np.asarray(layers * evened[..., None], np.float32)
 
 
+def whiten_pale_surfaces(layers: Floats, rng: Generator) -> Floats:
+    """Strong colours stay. Fading them too would turn wood into beige, which looks like a lamp."""
+    room = layers.sum(axis=0) + np.float32(1e-9)
+    logs = np.log(room / room[..., 1:2])
+    chroma = np.hypot(logs[..., 0], logs[..., 2])[..., None] / rng.uniform(0.3, 1)
+    return np.asarray(layers * np.exp(-logs / (1 + chroma**4)), np.float32)
+
+
 def _crop_indices(side: int, zoom: float, count: int, rng: Generator) -> np.ndarray:
     length = side * min(1.0, zoom * rng.uniform(0.85, 1.18))
     start = rng.uniform(0, side - length)

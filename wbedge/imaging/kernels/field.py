@@ -9,20 +9,20 @@ from wbedge.imaging.arrays import Floats
 from wbedge.imaging.kernels.compiler import allocating_helper, helper, kernel
 from wbedge.imaging.kernels.pixel import ONE, ZERO, clamp, decode_srgb_exactly
 
-RATIO_FLOOR = 0.003
+RATIO_FLOOR = 0.002
 """Added to both sides of a ratio, so that noise in a dark channel gives no wild gain."""
 WEIGHT_FLOOR = 1e-4
 GUIDE_FLOOR = 0.02
 TINY = 1e-15
-WIDE_BLUR, NARROW_BLUR = 0.175, 0.045
+WIDE_BLUR, NARROW_BLUR = 0.15, 0.04
 """Standard deviations, as shares of the field's side."""
-PRIOR_WEIGHT = 0.025
+PRIOR_WEIGHT = 0.015
 """Pulls cells with nothing to go on toward the wider estimate."""
 EDGE_VARIANCE = 0.15
 """In log brightness; the field follows only edges that are stronger."""
-ONE_LIGHT_SPREAD = 0.155
+ONE_LIGHT_SPREAD = 0.17
 """Variation in log gain below which the scene counts as lit by one light."""
-FINISHED_ONE_LIGHT_SPREAD = 0.07
+FINISHED_ONE_LIGHT_SPREAD = 0.09
 """The same for sRGB pictures. What a camera's own balance leaves wrong is mostly local."""
 BALANCED_ALREADY = 0.09
 """Size of log gains below which a finished picture is left alone."""
