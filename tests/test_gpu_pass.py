@@ -77,9 +77,13 @@ def test_every_layout_matches_the_cpu(format, binning, flip):
 
 
 @on_gpu
-@outside_simulator  # A frame of several tiles can stall its threads for half an hour.
 @pytest.mark.parametrize(
-    ("size", "flip"), [((260, 67), "h"), ((1920, 1080), ""), ((1458, 1086), "hv")]
+    ("size", "flip"),
+    [
+        ((260, 67), "h"),
+        pytest.param((1920, 1080), "", marks=outside_simulator),
+        pytest.param((1458, 1086), "hv", marks=outside_simulator),
+    ],
 )
 def test_tiles_join_without_seams(size, flip):
     layout = describe_frames(size, "SGRBG12")
@@ -163,5 +167,5 @@ def test_the_kernels_compile_for_orin_in_single_precision(monkeypatch, format):
 def test_all_of_it_in_the_simulator():
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
     simulated = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
-    done = subprocess.run(command, env=simulated, capture_output=True, text=True)
-    assert done.returncode == 0 and "15 passed" in done.stdout, done.stdout
+    done = subprocess.run(command, env=simulated, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0 and "16 passed" in done.stdout, done.stdout

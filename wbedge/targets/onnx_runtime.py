@@ -35,8 +35,6 @@ class OnnxRuntimeEngine(Engine):
         options.log_severity_level = 4
         # A spinning pool would take the cores that the full-frame pass needs.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Without VNNI, x86's quick INT8 multiply saturates.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         for name, size in (dimensions or {}).items():
             options.add_free_dimension_override_by_name(name, size)
         if tensors:

@@ -12,6 +12,7 @@ _DISTINCT_WARMTH = 0.7
 _SHADING_BLUR = 1.5 / 32
 _SHARE_BLUR = 0.5 / 32
 _WINDOW_AND_LAMP_SHARE = 0.65
+_DAYLIGHT_AT_WINDOW_SHARE = 0.8
 
 
 class LightPicker:
@@ -37,7 +38,9 @@ class LightPicker:
             if abs(warmth[0] - warmth[1]) < _DISTINCT_WARMTH:
                 lights[1] = self._any_light(rng)
         if count > 1 and own is None and rng.random() < _WINDOW_AND_LAMP_SHARE:
-            kelvins = rng.uniform((5000, 2400), (8000, 4400))[:: 1 if rng.random() < 0.8 else -1]
+            kelvins = rng.uniform((5000, 2400), (8000, 4400))
+            if rng.random() >= _DAYLIGHT_AT_WINDOW_SHARE:
+                kelvins = kelvins[::-1]
             neutral_at = self._camera.sensor.neutral_at
             lights[:2] = [neutral_at(kelvin) * random_tint(0.04, rng) for kelvin in kelvins]
         return lights

@@ -38,9 +38,11 @@ _TILE_COLUMNS, _TILE_ROWS, _TILE_PITCH = TILE[0] + 4, TILE[1] + 4, 40
 
 
 def _on_gpu(function: _Function) -> _Function:
-    """Inlined, so that a kernel's constants reach it. The simulator lacks that option."""
-    inlining = {} if config.ENABLE_CUDASIM else {"forceinline": True}
-    return cast(_Function, cuda.jit(device=True, fastmath=True, **inlining)(function))
+    """Inlined, so that a kernel's constants reach it."""
+    if config.ENABLE_CUDASIM:
+        # The simulator's wrapper takes a lock at each call, on which its threads queue for minutes.
+        return function
+    return cast(_Function, cuda.jit(device=True, fastmath=True, forceinline=True)(function))
 
 
 def _launcher(function: Callable[..., None], blocks: tuple[int, ...]) -> Any:
