@@ -87,6 +87,13 @@ def test_a_point_above_a_flat_hull_drops_onto_it():
     )
 
 
+def test_presets_that_clip_onto_one_line_still_have_a_best_blend():
+    corners = np.full((1, 5, 3), 255.0)
+    corners[0, :, 0], corners[0, 4, 2] = (221, 252, 240, 44, 157), 254
+    target = np.array([[214, 255, 255.0]])
+    assert nearest_blends(corners, target) == pytest.approx(target)
+
+
 def test_pseudo_weights():
     presets = np.uint8([[0, 0, 0], [30, 40, 0], [0, 0, 150]]).reshape(3, 1, 1, 3)
     assert pseudo_weights(presets, presets[0]).ravel() == pytest.approx([0, 0.25, 0.75], abs=1e-9)

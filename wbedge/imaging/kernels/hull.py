@@ -5,7 +5,8 @@ import numpy as np
 from wbedge.imaging.arrays import Doubles
 from wbedge.imaging.kernels.compiler import helper, kernel
 
-_TOLERANCE = 1e-12
+_TOLERANCE = 1e-9
+"""A squared distance in 8-bit codes, above what rounding leaves of a flat face's height."""
 
 
 @kernel
@@ -80,7 +81,7 @@ def _solve(system: Doubles, rank: int) -> bool:
         for row in range(rank):
             if row != pivot:
                 factor = system[row, pivot] / system[pivot, pivot]
-                for column in range(rank):
+                for column in range(pivot + 1, rank):
                     system[row, column] -= factor * system[pivot, column]
                 system[row, 3] -= factor * system[pivot, 3]
     return True
