@@ -67,6 +67,8 @@ def test_the_fast_field_matches_the_differentiable_one(seed, sensor):
     maker = PresetMaker(sensor)
     scene = lit(reflectances(32, 32, seed), *rng.uniform(3000, 8000, 2))
     scene *= sensor.neutral_at(5500) / generic_sensor().neutral_at(5500)
+    if seed % 3 == 2:
+        scene = rng.uniform(0.05, 0.5, 3) * scene**0.03  # Nearly one colour.
     scene[: 6 * seed + 2, :9] = 0
     presets, exposed, gains = made = maker(scene.transpose(2, 0, 1), "compressed")
     output = load_network(None, "guided").engine.run(presets[None])[0]

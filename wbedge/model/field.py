@@ -45,6 +45,8 @@ def fit_log_gains(
     local = _smooth(votes - mean, weight, guide - _mean(weight * guide), is_known)
     is_finished = is_finished.view(-1, 1, 1, 1)
     one_light = torch.where(is_finished, fast.FINISHED_ONE_LIGHT_SPREAD, fast.ONE_LIGHT_SPREAD)
+    # A frame of one colour is more likely a coloured thing than grey under an odd light.
+    mean = mean - _sameness(exposed, is_known) * _beyond_everyday(mean) * ~is_finished
     field = mean + _keep_distinct_lights(local, weight, one_light)
 
     # A finished picture that needs almost nothing has most likely been balanced already.
@@ -55,6 +57,22 @@ def fit_log_gains(
 
 def _mean(planes: Tensor) -> Tensor:
     return planes.mean((2, 3), keepdim=True)
+
+
+def _sameness(exposed: Tensor, is_known: Tensor) -> Tensor:
+    share = is_known / is_known.sum((2, 3), keepdim=True).clamp(min=1)
+    chromaticity = exposed[:, ::2] / (exposed.sum(1, keepdim=True) + fast.TINY)
+    centred = chromaticity - (share * chromaticity).sum((2, 3), keepdim=True)
+    variance = (share * centred * centred).sum((1, 2, 3), keepdim=True)
+    return (1 + (variance / fast.ONE_COLOUR_SPREAD**2) ** 2).reciprocal()
+
+
+def _beyond_everyday(log_gains: Tensor) -> Tensor:
+    red, blue = log_gains.split(1, dim=1)
+    warmth, tint = blue - red, (red + blue) / 2
+    warmth = warmth - warmth.clamp(*fast.EVERYDAY_WARMTHS)
+    tint = tint - tint.clamp(-fast.EVERYDAY_TINT, fast.EVERYDAY_TINT)
+    return torch.cat([tint - warmth / 2, tint + warmth / 2], dim=1)
 
 
 def _smooth(votes: Tensor, weight: Tensor, guide: Tensor, is_known: Tensor) -> Tensor:

@@ -27,6 +27,12 @@ FINISHED_ONE_LIGHT_SPREAD = 0.09
 BALANCED_ALREADY = 0.09
 """Size of log gains below which a finished picture is left alone."""
 MAX_LOG_GAIN = 2.2
+ONE_COLOUR_SPREAD = 0.012
+"""Variation in chromaticity below which a raw frame is of one colour, and proves no odd light."""
+EVERYDAY_WARMTHS = (-0.5, 1.3)
+"""Blue's log gain less red's, from daylight's: about 9000 K to 2500 K."""
+EVERYDAY_TINT = 0.2
+"""The mean of the two log gains, either way."""
 
 _RED, _BLUE, _WEIGHT, _GUIDE, _IS_KNOWN = range(5)
 
@@ -43,6 +49,10 @@ def fit_log_gains(
     cells = _read_cells(output.reshape(3, -1), exposed.reshape(3, -1), srgb_to_camera)
     weight = cells[_WEIGHT]
     red_mean, blue_mean = _centre(cells[_RED], weight), _centre(cells[_BLUE], weight)
+    if not is_finished:
+        doubt = _sameness(exposed.reshape(3, -1), cells[_IS_KNOWN])
+        red_excess, blue_excess = _beyond_everyday(float(red_mean), float(blue_mean))
+        red_mean, blue_mean = red_mean - doubt * red_excess, blue_mean - doubt * blue_excess
     _centre(cells[_GUIDE], weight)
     field = _smooth(cells, blurs[0], blurs[1])
     reds, blues = field[0], field[1]
@@ -104,6 +114,27 @@ def _centre(plane: Floats, weight: Floats) -> float32:
     for i in range(len(plane)):
         plane[i] -= mean
     return mean
+
+
+@helper
+def _sameness(exposed: Floats, is_known: Floats) -> float32:
+    """1 for a frame of one colour, and nearly 0 for any ordinary scene."""
+    count, reds, blues, squares = TINY, 0.0, 0.0, 0.0
+    for i in range(len(is_known)):
+        scale = is_known[i] / (exposed[0, i] + exposed[1, i] + exposed[2, i] + TINY)
+        red, blue = scale * exposed[0, i], scale * exposed[2, i]
+        count, reds, blues = count + is_known[i], reds + red, blues + blue
+        squares += red * red + blue * blue
+    variance = (squares - (reds * reds + blues * blues) / count) / count
+    return float32(1 / (1 + (variance / ONE_COLOUR_SPREAD**2) ** 2))
+
+
+@helper
+def _beyond_everyday(red: float, blue: float) -> tuple[float32, float32]:
+    warmth, tint = blue - red, (red + blue) / 2
+    warmth -= min(max(warmth, EVERYDAY_WARMTHS[0]), EVERYDAY_WARMTHS[1])
+    tint -= min(max(tint, -EVERYDAY_TINT), EVERYDAY_TINT)
+    return float32(tint - warmth / 2), float32(tint + warmth / 2)
 
 
 @helper
