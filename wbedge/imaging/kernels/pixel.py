@@ -27,16 +27,21 @@ def clamp(value: float32) -> float32:
     return min(max(value, ZERO), ONE)
 
 
+@inlined
+def _srgb_curve(linear: float32, white: float32, offset: float32) -> float32:
+    """`offset` plus the curve from 0 to `white`, within 0.17 of an 8-bit code, and still rising
+    outside that. A table would need a gather, which is slow."""
+    above_toe = max(linear, float32(0.0031308))
+    # A cubic in the root, arranged so that only its last step waits for the root.
+    odd = float32(0.1281546) * white * above_toe + float32(1.2634797) * white
+    even = float32(-0.3756340) * white * above_toe + (float32(-0.0145652) * white + offset)
+    curve = odd * float32(math.sqrt(above_toe - float32(0.0012))) + even
+    return min(float32(12.92) * white * linear + offset, curve)
+
+
 @helper
 def encode_srgb(linear: float32) -> float32:
-    """The sRGB curve within 0.2 of an 8-bit code. A table would need a gather, which is slow."""
-    linear = clamp(linear)
-    root = float32(math.sqrt(linear))
-    curve = float32(-0.2863696) * root + float32(0.8009647)
-    curve = curve * root + float32(-0.9210503)
-    curve = curve * root + float32(1.4432223)
-    curve = curve * root + float32(-0.0367671)
-    return float32(12.92) * linear if linear < float32(0.0031308) else curve
+    return clamp(_srgb_curve(linear, ONE, ZERO))
 
 
 @helper
@@ -68,7 +73,8 @@ def decode_srgb_exactly(encoded: float32) -> float32:
 
 @helper
 def to_byte(linear: float32) -> int32:
-    return int32(encode_srgb(linear) * float32(255) + HALF)
+    """Clamping whole numbers is free on a CPU, which saturates as it narrows them."""
+    return min(max(int32(_srgb_curve(linear, float32(255), HALF)), int32(0)), int32(255))
 
 
 @helper
@@ -103,7 +109,8 @@ def dot(first: Triple, second: Triple) -> float32:
 @helper
 def _restore_clipped(raw: float32, balanced: float32, peak: float32) -> float32:
     """A channel that the sensor clipped was brighter than it reads: lift it to the brightest."""
-    return min(max(balanced, peak + _HIGHLIGHT_SLOPE * (raw - CLIP_LEVEL)), peak)
+    lifted = _HIGHLIGHT_SLOPE * raw + (peak - _HIGHLIGHT_SLOPE * CLIP_LEVEL)
+    return min(max(balanced, lifted), peak)
 
 
 @helper

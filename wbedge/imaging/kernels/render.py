@@ -15,7 +15,7 @@ from wbedge.imaging.kernels.rows import (
     read_binned_row,
     read_demosaiced_row,
 )
-from wbedge.imaging.kernels.shade import RowGains, shade_to_bytes, shade_to_words
+from wbedge.imaging.kernels.shade import RowGains, balance_row, encode_bytes, encode_words
 from wbedge.imaging.kernels.unpack import Layout, PlainLayout, buffer_length
 
 
@@ -88,10 +88,11 @@ def _render_rows(
         top, bottom = node_position(upper, cells, height), node_position(upper + 1, cells, height)
         blend = float32((y + 0.5 - top) / (bottom - top))
         gains = RowGains(gain_rows[upper % 2], gain_rows[1 - upper % 2], blend)
+        balance_row(buffers.rgb, gains, matrix, width)
 
         row = out[height - 1 - y if view.flip_rows else y]
         if len(row) == 3 * width:
-            shade_to_bytes(buffers.rgb, gains, matrix, view.flip_columns, codes, row)
+            encode_bytes(buffers.rgb, view.flip_columns, codes, row)
         else:
-            shade_to_words(buffers.rgb, gains, matrix, view.flip_columns, row.view(np.uint16))
+            encode_words(buffers.rgb, view.flip_columns, row.view(np.uint16))
     return bits

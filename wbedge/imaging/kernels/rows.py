@@ -18,7 +18,7 @@ from wbedge.imaging.kernels.unpack import (
     split_bayer_row,
     unpack_row,
 )
-from wbedge.imaging.kernels.whole_pixels import add_pixel_row
+from wbedge.imaging.kernels.whole_pixels import read_pixel_row
 
 
 class RowBuffers(NamedTuple):
@@ -30,6 +30,7 @@ class RowBuffers(NamedTuple):
     ring: Floats
     rgb: Floats
     """The finished row: three planes, each starting at `MARGIN`."""
+    spare_rgb: Floats
     defects: Integers
     """N x 4, by row: a hot pixel's row and column, and two sound columns to replace it from."""
 
@@ -49,6 +50,7 @@ def new_row_buffers(width: int, defects: Integers) -> RowBuffers:
         np.empty(3 * whole, np.uint16),
         np.ones((2, 2), np.float32),
         aligned_zeros(RING_ROWS * 2 * half).reshape(RING_ROWS, 2, half),
+        aligned_zeros(3 * whole).reshape(3, whole),
         aligned_zeros(3 * whole).reshape(3, whole),
         defects,
     )
@@ -96,8 +98,11 @@ def read_binned_row(
             bits |= _load_bayer_row(frame, layout, levels, row, buffers)
             bits |= _load_bayer_row(frame, layout, levels, row + 1, buffers)
             _add_quads(buffers.ring, row, layout, rgb)
+        elif row == y * binning:
+            read_pixel_row(frame, layout, levels, row, buffers.samples, rgb)
         else:
-            add_pixel_row(frame, layout, levels, row, row == y * binning, buffers.samples, rgb)
+            read_pixel_row(frame, layout, levels, row, buffers.samples, buffers.spare_rgb)
+            _add_row(buffers.spare_rgb, rgb)
     if group > 1:
         for channel in range(3):
             _average_neighbours(rgb[channel, MARGIN:], count // group, group)
@@ -152,6 +157,13 @@ def _add_quads(ring: Floats, top: int, layout: Layout, rgb: Floats) -> None:
         red[x] += reds[x]
         green[x] += HALF * (greens_by_red[x] + greens_by_blue[x])
         blue[x] += blues[x]
+
+
+@helper
+def _add_row(rgb: Floats, sums: Floats) -> None:
+    for channel in range(3):
+        for x in range(rgb.shape[1]):
+            sums[channel, x] += rgb[channel, x]
 
 
 @helper

@@ -6,10 +6,9 @@ import numpy as np
 from numpy import float32
 
 from wbedge.imaging.arrays import Bytes, Floats
-from wbedge.imaging.kernels.compiler import helper, inlined
+from wbedge.imaging.kernels.compiler import helper
 from wbedge.imaging.kernels.pixel import (
     HALF,
-    Matrix,
     between,
     encode_srgb_exactly,
     matrix_of,
@@ -28,14 +27,31 @@ class RowGains(NamedTuple):
 
 
 @helper
-def shade_to_bytes(
-    rgb: Floats, gains: RowGains, matrix: Floats, flip: bool, codes: Bytes, out: Bytes
-) -> None:
+def balance_row(rgb: Floats, gains: RowGains, matrix: Floats, width: int) -> None:
+    """To linear sRGB, in place. With the curve in the same loop, a pixel's chain of steps would be
+    too long for the CPU to overlap with the next one's."""
+    above, below, blend = gains
+    scalars = matrix_of(matrix)
+    red, green, blue = rgb[0, MARGIN:], rgb[1, MARGIN:], rgb[2, MARGIN:]
+    for x in range(np.uintp((width + 15) // 16 * 16)):
+        here = (
+            between(above[0, x], below[0, x], blend),
+            between(above[1, x], below[1, x], blend),
+            between(above[2, x], below[2, x], blend),
+        )
+        red[x], green[x], blue[x] = to_linear_srgb((red[x], green[x], blue[x]), here, scalars)
+
+
+@helper
+def encode_bytes(rgb: Floats, flip: bool, codes: Bytes, out: Bytes) -> None:
     """`codes` is room for six planes: three encoded, and three mirrored."""
     width = len(out) // 3
-    _shade_planes(rgb, gains, matrix_of(matrix), width, codes[0], codes[1], codes[2])
-    for channel in range(3 if flip else 0):
-        _reverse(codes[channel, :width], codes[3 + channel])
+    for channel in range(3):
+        linear, encoded = rgb[channel, MARGIN:], codes[channel]
+        for x in range((width + 15) // 16 * 16):
+            encoded[x] = to_byte(linear[x])
+        if flip:
+            _reverse(encoded[:width], codes[3 + channel])
     plane = 3 if flip else 0
     first, second, third = codes[plane], codes[plane + 1], codes[plane + 2]
     for x in range(width):
@@ -43,45 +59,12 @@ def shade_to_bytes(
 
 
 @helper
-def shade_to_words(rgb: Floats, gains: RowGains, matrix: Floats, flip: bool, out: Samples) -> None:
+def encode_words(rgb: Floats, flip: bool, out: Samples) -> None:
     width = len(out) // 3
     for x in range(width):
-        linear = _shade(rgb, gains, matrix_of(matrix), np.uintp(width - 1 - x if flip else x))
         for channel in range(3):
-            encoded = encode_srgb_exactly(linear[channel])
+            encoded = encode_srgb_exactly(rgb[channel, MARGIN + (width - 1 - x if flip else x)])
             out[3 * x + channel] = np.int32(encoded * float32(65535) + HALF)
-
-
-@helper
-def _shade_planes(
-    rgb: Floats,
-    gains: RowGains,
-    matrix: Matrix,
-    width: int,
-    first: Bytes,
-    second: Bytes,
-    third: Bytes,
-) -> None:
-    for x in range(np.uintp((width + 15) // 16 * 16)):
-        red, green, blue = _shade(rgb, gains, matrix, x)
-        first[x], second[x], third[x] = to_byte(red), to_byte(green), to_byte(blue)
-
-
-@inlined
-def _shade(
-    rgb: Floats, gains: RowGains, matrix: Matrix, x: int | np.uintp
-) -> tuple[float32, float32, float32]:
-    above, below, blend = gains
-    at = np.uintp(MARGIN) + x
-    return to_linear_srgb(
-        (rgb[0, at], rgb[1, at], rgb[2, at]),
-        (
-            between(above[0, x], below[0, x], blend),
-            between(above[1, x], below[1, x], blend),
-            between(above[2, x], below[2, x], blend),
-        ),
-        matrix,
-    )
 
 
 @helper

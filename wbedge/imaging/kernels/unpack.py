@@ -1,5 +1,6 @@
 """From one row of bytes to linear samples."""
 
+import inspect
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,13 @@ BYTE, WORD, MIPI10, MIPI12, YUYV, UYVY, NV12 = range(7)
 
 MARGIN = 16
 """Floats before a row buffer's first pixel: room for mirrored borders, and still aligned."""
+
+_MIPI10_GROUP = np.dtype([("highs", np.uint32), ("lows", np.uint8)])
+_MIPI10_LOWS = np.array(
+    [inspect.unwrap(mipi10_sample)(0, lows, place) for lows in range(256) for place in range(4)],
+    np.uint16,
+).view(np.uint64)
+"""For each byte of low bits, what it adds to its four samples."""
 
 
 class Layout(NamedTuple):
@@ -38,13 +46,17 @@ PlainLayout = tuple[int, int, int, int, bool, bool, int, int]
 
 @helper
 def buffer_length(count: int) -> int:
-    """Room for `count` values, both margins, and a last vector that overruns."""
-    return (count + 3 * MARGIN + 63) // 64 * 64
+    """Room for `count` values, both margins, and a last vector that overruns. It is an odd number
+    of cache lines, or at some widths every buffer would compete for the same few sets."""
+    return ((count + 3 * MARGIN + 15) // 16 | 1) * 16
 
 
 @helper
 def unpack_row(row: Bytes, count: int, packing: int, samples: Samples) -> None:
-    """A Bayer row's first `count` samples as 16-bit words. Row padding is never read."""
+    """A Bayer row's first `count` samples as 16-bit words. Row padding is never read.
+
+    `samples` must have room for twice as many.
+    """
     if packing == WORD:
         words = row[: 2 * count].view(np.uint16)
         for i in range(count):
@@ -53,10 +65,7 @@ def unpack_row(row: Bytes, count: int, packing: int, samples: Samples) -> None:
         for i in range(count):
             samples[i] = row[i]
     elif packing == MIPI10:
-        for group in range((count + 3) // 4):
-            low_bits = row[5 * group + 4]
-            for i in range(4):
-                samples[4 * group + i] = mipi10_sample(row[5 * group + i], low_bits, i)
+        _unpack_mipi10(row, (count + 3) // 4, samples)
     else:
         for group in range((count + 1) // 2):
             low_bits = row[3 * group + 2]
@@ -64,15 +73,28 @@ def unpack_row(row: Bytes, count: int, packing: int, samples: Samples) -> None:
                 samples[2 * group + i] = mipi12_sample(row[3 * group + i], low_bits, i)
 
 
+@helper
+def _unpack_mipi10(row: Bytes, count: int, samples: Samples) -> None:
+    """Vectors cannot step by five bytes, so whole words first sort the high bits from the low."""
+    groups = row[: 5 * count].view(_MIPI10_GROUP)
+    lows, highs = samples[: 4 * count].view(np.uint64), samples[4 * count : 6 * count]
+    high_words, high_bytes = highs.view(np.uint32), highs.view(np.uint8)
+    for i in range(count):
+        high_words[i], lows[i] = groups[i]["highs"], _MIPI10_LOWS[groups[i]["lows"]]
+    for i in range(4 * count):
+        samples[i] |= mipi10_sample(high_bytes[i], 0, 0)
+
+
 @kernel
 def unpack_frame(frame: Bytes, layout: PlainLayout) -> Samples:
     named = Layout(*layout)
-    samples = np.zeros((named.height, named.width + 4), np.uint16)
+    samples = np.empty((named.height, named.width), np.uint16)
+    row = np.empty(2 * buffer_length(named.width), np.uint16)
     for y in range(named.height):
-        unpack_row(frame[y], named.width, named.packing, samples[y])
+        unpack_row(frame[y], named.width, named.packing, row)
         for x in range(named.width):
-            samples[y, x] >>= named.shift_bits
-    return samples[:, : named.width]
+            samples[y, x] = row[x] >> named.shift_bits
+    return samples
 
 
 @helper

@@ -1,28 +1,19 @@
 """Rows of frames that need no demosaicing: RGB and YUV."""
 
 import numpy as np
-from numpy import float32, uint16
+from numpy import float32
 
 from wbedge.imaging.arrays import Bytes, Floats
 from wbedge.imaging.kernels.compiler import helper
-from wbedge.imaging.kernels.pixel import ZERO, decode_srgb, decode_srgb_exactly
+from wbedge.imaging.kernels.pixel import decode_srgb, decode_srgb_exactly, dot, matrix_of
 from wbedge.imaging.kernels.unpack import BYTE, MARGIN, NV12, WORD, YUYV, Layout, Samples
 
 
 @helper
-def add_pixel_row(
-    frame: Bytes,
-    layout: Layout,
-    levels: Floats,
-    y: int,
-    is_first: bool,
-    samples: Samples,
-    rgb: Floats,
+def read_pixel_row(
+    frame: Bytes, layout: Layout, levels: Floats, y: int, samples: Samples, rgb: Floats
 ) -> None:
-    """Add row `y` to `rgb` in linear light; the first replaces what is there.
-
-    `levels` (3 x 4) takes its samples to RGB in 0..1.
-    """
+    """Row `y` in linear light. `levels` (3 x 4) takes its samples to RGB in 0..1."""
     width, length = layout.width, len(samples) // 3
     planes = samples[:length], samples[length : 2 * length], samples[2 * length :]
     if layout.packing == BYTE:
@@ -33,8 +24,9 @@ def add_pixel_row(
         _split_nv12(frame[y], frame[layout.height + y // 2], (width + 1) // 2, *planes)
     else:
         _split_422(frame[y, : (width + 1) // 2 * 4], layout.packing == YUYV, *planes)
+    _mix(*planes, width, levels, rgb)
     for channel in range(3):
-        _add_linear(*planes, layout, levels[channel], is_first, rgb[channel, MARGIN:])
+        _decode(rgb[channel, MARGIN:], layout)
 
 
 @helper
@@ -55,32 +47,34 @@ def _split_nv12(
 
 @helper
 def _split_422(row: Bytes, is_luma_first: bool, y: Samples, u: Samples, v: Samples) -> None:
-    words = row.view(np.uint16)
-    luma_shift, chroma_shift = (uint16(0), uint16(8)) if is_luma_first else (uint16(8), uint16(0))
-    for i in range(len(words) // 2):
-        left, right = words[2 * i], words[2 * i + 1]
-        y[2 * i], y[2 * i + 1] = left >> luma_shift & 255, right >> luma_shift & 255
-        u[2 * i] = u[2 * i + 1] = left >> chroma_shift & 255
-        v[2 * i] = v[2 * i + 1] = right >> chroma_shift & 255
+    """Both pixels of a pair go out as one word."""
+    pairs = row.view(np.uint32)
+    ys, us, vs = y.view(np.uint32), u.view(np.uint32), v.view(np.uint32)
+    for i in range(len(pairs)):
+        even, odd = pairs[i] & 0xFF00FF, pairs[i] >> 8 & 0xFF00FF
+        ys[i], chromas = (even, odd) if is_luma_first else (odd, even)
+        us[i], vs[i] = (chromas & 255) * 0x10001, (chromas >> 16) * 0x10001
 
 
 @helper
-def _add_linear(
-    first: Samples,
-    second: Samples,
-    third: Samples,
-    layout: Layout,
-    weights: Floats,
-    is_first: bool,
-    out: Floats,
+def _mix(
+    first: Samples, second: Samples, third: Samples, width: int, levels: Floats, rgb: Floats
 ) -> None:
-    by_first, by_second, by_third, offset = weights[0], weights[1], weights[2], weights[3]
-    if layout.packing == WORD:
+    to_red, to_green, to_blue = matrix_of(levels)
+    offsets = levels[0, 3], levels[1, 3], levels[2, 3]
+    red, green, blue = rgb[0, MARGIN:], rgb[1, MARGIN:], rgb[2, MARGIN:]
+    for x in range((width + 15) // 16 * 16):
+        samples = float32(first[x]), float32(second[x]), float32(third[x])
+        red[x] = dot(to_red, samples) + offsets[0]
+        green[x] = dot(to_green, samples) + offsets[1]
+        blue[x] = dot(to_blue, samples) + offsets[2]
+
+
+@helper
+def _decode(plane: Floats, layout: Layout) -> None:
+    if layout.packing != WORD:
+        for x in range((layout.width + 15) // 16 * 16):
+            plane[x] = decode_srgb(plane[x])
+    elif layout.is_srgb:
         for x in range(layout.width):
-            value = offset + by_first * first[x] + by_second * second[x] + by_third * third[x]
-            value = decode_srgb_exactly(value) if layout.is_srgb else value
-            out[x] = value + (ZERO if is_first else out[x])
-        return
-    for x in range((layout.width + 15) // 16 * 16):
-        value = offset + by_first * float32(first[x]) + by_second * float32(second[x])
-        out[x] = decode_srgb(value + by_third * float32(third[x])) + (ZERO if is_first else out[x])
+            plane[x] = decode_srgb_exactly(plane[x])
