@@ -1,5 +1,6 @@
 """The network over a picture of any size: exact, in bounded memory, and in cache."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -60,27 +61,27 @@ def fuse_in_strips(
     _, height, width = presets.shape
     rows = max(_STRIPS_A_BAND * STRIP_PIXELS // width, 1)
     bands = [slice(top, top + rows) for top in range(0, height, rows)]
+    every_pixel = np.full((1, 1, 1, STRIP_PIXELS), 1 / (height * width), np.float32)
 
-    def strips(band: slice) -> tuple[Floats, int]:
-        """N x 1 x 15 x 1 x `STRIP_PIXELS`, and how many of those pixels are real."""
-        pixels = presets[:, band].reshape(len(presets), -1)
-        padded = np.pad(pixels, ((0, 0), (0, -pixels.shape[1] % STRIP_PIXELS)))
-        split = padded.reshape(1, len(presets), 1, -1, STRIP_PIXELS)
-        return as_unit_floats(np.moveaxis(split, 3, 0)), pixels.shape[1]
+    def strips(band: slice) -> Iterator[tuple[Floats, int]]:
+        """Each as 1 x 15 x 1 x `STRIP_PIXELS`, and how many of those pixels are real."""
+        pixels = presets[:, band].reshape(1, len(presets), 1, -1)
+        for start in range(0, pixels.shape[3], STRIP_PIXELS):
+            strip = pixels[..., start : start + STRIP_PIXELS]
+            yield as_unit_floats(_filled_out(strip)), strip.shape[3]
 
     def band_moments(band: slice) -> np.ndarray:
-        inputs, count = strips(band)
-        pixel_weights = np.zeros((len(inputs), 1, 1, 1, STRIP_PIXELS), np.float32)
-        pixel_weights.reshape(-1)[:count] = 1 / (height * width)
-        shares = list(map(moments_engine.run, inputs, pixel_weights))
+        shares = [
+            moments_engine.run(strip, _filled_out(every_pixel[..., :count]))
+            for strip, count in strips(band)
+        ]
         return np.asarray(np.sum(shares, axis=0, dtype=np.float64))
 
     moments = np.asarray(np.sum(workers.map(band_moments, bands), axis=0), np.float32)
 
     def fuse_band(band: slice) -> None:
-        inputs, count = strips(band)
-        fused = np.concatenate([engine.run(strip, moments)[0, :, 0] for strip in inputs], axis=1)
-        store(fused[:, :count].reshape(3, -1, width), out[:, band])
+        fused = [engine.run(strip, moments)[0, :, 0, :count] for strip, count in strips(band)]
+        store(np.concatenate(fused, axis=1).reshape(3, -1, width), out[:, band])
 
     workers.map(fuse_band, bands)
 
@@ -88,7 +89,7 @@ def fuse_in_strips(
 def as_unit_floats(presets: np.ndarray) -> Floats:
     floats = np.ascontiguousarray(presets, np.float32)
     if presets.dtype.kind == "u":
-        floats /= np.float32(np.iinfo(presets.dtype).max)
+        floats /= np.float32(256**presets.itemsize - 1)
     return floats
 
 
@@ -96,6 +97,11 @@ def store(fused: Floats, out: np.ndarray) -> None:
     if out.dtype.kind == "u":
         fused = fused * np.float32(np.iinfo(out.dtype).max) + np.float32(0.5)
     out[...] = fused
+
+
+def _filled_out(strip: np.ndarray) -> np.ndarray:
+    missing = STRIP_PIXELS - strip.shape[3]
+    return np.pad(strip, ((0, 0), (0, 0), (0, 0), (0, missing))) if missing else strip
 
 
 def _with_halo(presets: np.ndarray, tile: _Tile, halo: int) -> tuple[Floats, _Tile]:

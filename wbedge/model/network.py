@@ -31,7 +31,7 @@ class FusionNetwork(nn.Module):
     def __init__(self, is_padded: bool = False, kernel: int = 3) -> None:
         super().__init__()
         width, hidden = (PADDED[size] if is_padded else size for size in (_WIDTH, _HIDDEN))
-        self.conv1 = nn.Conv2d(PRESET_CHANNELS, width, kernel, padding=kernel // 2)
+        self.conv1 = nn.Conv2d(width, width, kernel, padding=kernel // 2)
         self.norm1 = _ChannelNorm(width)
         self.attn = _TransposedAttention(width, kernel)
         self.norm2 = _ChannelNorm(width)
@@ -52,7 +52,7 @@ class FusionNetwork(nn.Module):
 
     def unclamped(self, presets: Tensor, moments: Tensor | None = None) -> Tensor:
         """The output before its clamp, which would stop gradients."""
-        features = self.conv1(presets)
+        features = self._features(presets)
         features = features + self.attn(self.norm1(features), moments)
         features = features + self.ffn(self.norm2(features))
         output: Tensor = self.conv2(features)
@@ -60,8 +60,13 @@ class FusionNetwork(nn.Module):
 
     def moments(self, presets: Tensor, pixel_weights: Tensor) -> Tensor:
         """A tile's share of the moments. `pixel_weights` (N x 1 x H x W) is 0 in its halo."""
-        queries_and_keys = self.attn.queries_and_keys(self.norm1(self.conv1(presets)))
-        return _products(queries_and_keys * pixel_weights.sqrt())
+        return self.attn.moments(self.norm1(self._features(presets)), pixel_weights.sqrt())
+
+    def _features(self, presets: Tensor) -> Tensor:
+        if spare := self.conv1.in_channels - PRESET_CHANNELS:
+            presets = torch.cat([presets, presets[:, :spare]], dim=1)
+        features: Tensor = self.conv1(presets)
+        return features
 
 
 class _ChannelNorm(nn.Module):
@@ -86,8 +91,10 @@ class _ChannelNorm(nn.Module):
             _WIDTH * share[:, None] * (np.eye(self.width, dtype="f4")[..., None, None] - share)
         )
         centred = functional.conv2d(features, torch.from_numpy(centring))
-        variance = functional.conv2d(centred * centred, torch.from_numpy(share[None]))
-        return functional.conv2d((variance + _EPSILON).rsqrt(), self.weight.view(-1, 1, 1, 1))
+        variance = functional.conv2d(
+            centred * centred, torch.from_numpy(share[None]), torch.tensor([_EPSILON])
+        )
+        return functional.conv2d(variance.rsqrt(), self.weight.view(-1, 1, 1, 1))
 
 
 class _TransposedAttention(nn.Module):
@@ -101,15 +108,24 @@ class _TransposedAttention(nn.Module):
         self.qkv_dwconv = _depthwise(3 * width, kernel)
         self.project_out = nn.Conv2d(width, width, 1)
 
-    def queries_and_keys(self, features: Tensor) -> Tensor:
-        return _expand(features, self.qkv, self.qkv_dwconv, slice(0, 2 * self.width))
+    def moments(self, features: Tensor, scales: Tensor | float) -> Tensor:
+        """Of the queries and keys, each pixel's multiplied by `scales`."""
+        part = slice(0, 2 * self.width)
+        if self.qkv_dwconv.kernel_size != (1, 1):
+            return _products(_expand(features, self.qkv, self.qkv_dwconv, part) * scales)
+        # They are affine in the features, whose own products are a quarter as many. The padding
+        # carries the constant.
+        weight, bias = _scaled(self.qkv, self.qkv_dwconv, part)
+        affine = torch.cat([weight.flatten(1)[:, :_WIDTH], bias[:, None]], dim=1)
+        constant = torch.from_numpy(np.eye(self.width, dtype="f4")[_WIDTH, :, None, None])
+        return affine @ _products((features + constant) * scales) @ affine.T
 
     def forward(self, features: Tensor, moments: Tensor | None) -> Tensor:
         values = _expand(features, self.qkv, self.qkv_dwconv, slice(2 * self.width, 3 * self.width))
         if moments is None:
             # Scaled before the sum, which then is a mean and cannot overflow half precision.
             pixels = values.shape[2] * values.shape[3]
-            moments = _products(self.queries_and_keys(features) * pixels**-0.5)
+            moments = self.moments(features, pixels**-0.5)
         attended = self._attention_map(moments) @ values.flatten(2)
         output: Tensor = self.project_out(attended.reshape(values.shape))
         return output
@@ -156,13 +172,19 @@ def _depthwise(channels: int, kernel: int) -> nn.Conv2d:
     return nn.Conv2d(channels, channels, kernel, padding=kernel // 2, groups=channels)
 
 
+def _scaled(pointwise: nn.Conv2d, depthwise: nn.Conv2d, part: slice) -> tuple[Tensor, Tensor]:
+    """Some channels of a 1x1 and then a depthwise 1x1, as one weight and bias."""
+    assert pointwise.bias is not None and depthwise.bias is not None
+    scale = depthwise.weight[part]
+    bias = pointwise.bias[part] * scale.flatten() + depthwise.bias[part]
+    return pointwise.weight[part] * scale, bias
+
+
 def _expand(features: Tensor, pointwise: nn.Conv2d, depthwise: nn.Conv2d, part: slice) -> Tensor:
     """Some channels of a 1x1 then depthwise 3x3. Slicing weights is cheaper than slicing pixels."""
     assert pointwise.bias is not None and depthwise.bias is not None
     if depthwise.kernel_size == (1, 1):
-        scale = depthwise.weight[part]
-        bias = pointwise.bias[part] * scale.flatten() + depthwise.bias[part]
-        return functional.conv2d(features, pointwise.weight[part] * scale, bias)
+        return functional.conv2d(features, *_scaled(pointwise, depthwise, part))
     wide = functional.conv2d(features, pointwise.weight[part], pointwise.bias[part])
     return functional.conv2d(
         wide, depthwise.weight[part], depthwise.bias[part], padding=1, groups=part.stop - part.start
