@@ -16,6 +16,8 @@ import wbedge
 from wbedge.files.pi_tuning import parse_pi_tuning
 from wbedge.files.profiles import parse_profile
 from wbedge.imaging.colour import XYZ_TO_SRGB, decode_srgb, white_xyz
+from wbedge.imaging.format_names import describe_frames
+from wbedge.imaging.frame_pass import FramePass
 from wbedge.imaging.lens import SensorFlaws, Shading
 from wbedge.imaging.metrics import angle_deg
 from wbedge.imaging.sensor import generic_sensor
@@ -35,13 +37,6 @@ def falloff(width, height):
 def plain_sensor(flaws):
     matrices = np.broadcast_to(np.eye(3), generic_sensor().matrices.shape)
     return replace(generic_sensor(), matrices=matrices, is_guess=False, flaws=flaws)
-
-
-def corrected(frame, pattern, sensor, **options):
-    size = frame.shape[::-1]
-    corrector = wbedge.create_corrector(size, f"S{pattern}12", black=0, sensor=sensor, **options)
-    corrector.lock(UNITY)
-    return decode_srgb(corrector.correct(np.ascontiguousarray(frame)).picture / 255)
 
 
 def read_out(frame, crop, binning, flip):
@@ -78,7 +73,10 @@ def test_a_measured_flat_and_dark_correct_any_readout(cli, crop, binning, flip):
         flat + dark * (flat < 2095) + 800 * (dark > 0) * (flat >= 2095), crop, binning, flip
     )
     # The flip is not given: the Bayer order reveals it.
-    picture = corrected(frame, order, sensor, readout=wbedge.Readout(crop))
+    layout = describe_frames(frame.shape[::-1], f"S{order}12", readout=wbedge.Readout(crop))
+    # An 8-bit code is 1% here, half of the limit.
+    frame_pass = FramePass(layout, sensor, depth=16)
+    picture = decode_srgb(frame_pass.render(layout.rows_of(frame), UNITY.gains, np.eye(3)) / 65535)
     assert np.abs(picture[1:-1, 1:-1] / 0.8 - 1).max() < 0.02
 
 

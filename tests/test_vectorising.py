@@ -19,8 +19,8 @@ BYTES, WORDS, ONE = np.zeros(8, np.uint8), np.zeros(8, np.uint16), np.float32(1)
 INNER_LOOPS = {
     demosaic.demosaic_row: (CUBE, 0, 0, 0, ONE, ONE, ROW, ROW, ROW),
     unpack.split_bayer_row: (WORDS, 0, ROW, ROW, ROWS),
-    shade.balance_row: (ROWS, shade.RowGains(ROWS, ROWS, ONE), ROWS, 0),
-    shade.encode_bytes: (ROWS, True, ROWS.astype("u1"), BYTES),
+    shade.balance_row: (ROWS, shade.RowGains(ROWS, ROWS, ONE), ROWS, 0, True, True),
+    shade.encode_bytes: (ROWS, True, ROWS.astype("u1"), BYTES, BYTES),
     whole_pixels._mix: (WORDS, WORDS, WORDS, 0, ROWS, ROWS),
     whole_pixels._decode: (ROW, Layout(0, 0, 0, 0, True, True, 0, 0)),
 }

@@ -243,7 +243,7 @@ def _shaded(camera: Triple, gains: Floats, i: int, share: float32, matrix: Matri
         shared.between(gains[i, 1, 0], gains[i, 1, 1], share),
         shared.between(gains[i, 2, 0], gains[i, 2, 1], share),
     )
-    first, second, third = shared.to_linear_srgb(camera, here, matrix)
+    first, second, third = shared.to_linear_srgb(camera, here, matrix, True)
     return uint32(shared.to_byte(first) | shared.to_byte(second) << 8 | shared.to_byte(third) << 16)
 
 

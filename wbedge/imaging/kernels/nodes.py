@@ -42,8 +42,8 @@ def prepare_mosaic(
     Whatever balances to more than white is clipped anyway. Clipping it before demosaicing keeps the
     edge of a lamp from ringing in colour.
     """
-    ceilings[red_row, red_column] = ONE / max(_least(nodes[0]), ONE)
-    ceilings[1 - red_row, 1 - red_column] = ONE / max(_least(nodes[2]), ONE)
+    ceilings[red_row, red_column] = ONE / max(least(nodes[0]), ONE)
+    ceilings[1 - red_row, 1 - red_column] = ONE / max(least(nodes[2]), ONE)
     green = _inner_sum(nodes[1])
     return _inner_sum(nodes[0]) / green, _inner_sum(nodes[2]) / green
 
@@ -58,12 +58,12 @@ def _inner_sum(plane: Floats) -> float32:
 
 
 @helper
-def _least(plane: Floats) -> float32:
-    least: float32 = plane[0, 0]
+def least(plane: Floats) -> float32:
+    found: float32 = plane[0, 0]
     for y in range(plane.shape[0]):
         for x in range(plane.shape[1]):
-            least = min(least, plane[y, x])
-    return least
+            found = min(found, plane[y, x])
+    return found
 
 
 @helper

@@ -89,14 +89,17 @@ def matrix_of(m: Floats) -> Matrix:
 
 
 @inlined
-def to_linear_srgb(camera: Triple, gains: Triple, matrix: Matrix) -> Triple:
-    """Apply gains, clip to 0..1 keeping blown highlights neutral, and apply the matrix."""
+def to_linear_srgb(camera: Triple, gains: Triple, matrix: Matrix, lifts_all: bool) -> Triple:
+    """Apply gains, clip to 0..1 keeping blown highlights neutral, and apply the matrix.
+
+    `lifts_all` may be false if red and blue always balance to white before the sensor clips them.
+    """
     red, green, blue = camera[0] * gains[0], camera[1] * gains[1], camera[2] * gains[2]
     peak = min(max(red, green, blue), ONE)
     balanced = (
-        _restore_clipped(camera[0], red, peak),
+        _restore_clipped(camera[0], red, peak) if lifts_all else min(red, peak),
         _restore_clipped(camera[1], green, peak),
-        _restore_clipped(camera[2], blue, peak),
+        _restore_clipped(camera[2], blue, peak) if lifts_all else min(blue, peak),
     )
     return dot(matrix[0], balanced), dot(matrix[1], balanced), dot(matrix[2], balanced)
 

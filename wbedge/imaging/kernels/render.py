@@ -7,7 +7,14 @@ from numpy import float32
 
 from wbedge.imaging.arrays import Bytes, Floats, Integers
 from wbedge.imaging.kernels.compiler import helper, kernel
-from wbedge.imaging.kernels.nodes import gains_at_nodes, node_position, prepare_mosaic, spread
+from wbedge.imaging.kernels.nodes import (
+    gains_at_nodes,
+    least,
+    node_position,
+    prepare_mosaic,
+    spread,
+)
+from wbedge.imaging.kernels.pixel import CLIP_LEVEL
 from wbedge.imaging.kernels.rows import (
     RowBuffers,
     aligned_zeros,
@@ -50,7 +57,19 @@ def render_rows(
     gain_rows = aligned_zeros(6 * length).reshape(2, 3, length)
     scratch = new_row_buffers(named.width, defects), gain_rows, np.empty((6, length), np.uint8)
     nodes = gains_at_nodes(field, shading)
-    return _render_rows(frame, named, levels, View(*view), nodes, matrix, out, start, stop, scratch)
+    return _render_rows(
+        frame,
+        named,
+        levels,
+        View(*view),
+        nodes,
+        shading.size > 0,
+        matrix,
+        out,
+        start,
+        stop,
+        scratch,
+    )
 
 
 @helper
@@ -60,6 +79,7 @@ def _render_rows(
     levels: Floats,
     view: View,
     nodes: Floats,
+    is_shaded: bool,
     matrix: Floats,
     out: Bytes,
     start: int,
@@ -69,6 +89,7 @@ def _render_rows(
     height, width = len(out), layout.width // view.binning
     buffers, gain_rows, codes = scratch
     red_gain, blue_gain = prepare_mosaic(nodes, layout.red_row, layout.red_column, buffers.ceilings)
+    lifts_all = bool(min(least(nodes[0]), least(nodes[2])) * CLIP_LEVEL < 1)
     cells = nodes.shape[1] - 2
     bits, spread_up_to = 0, -1
     for y in range(start, stop):
@@ -82,17 +103,18 @@ def _render_rows(
 
         upper = int((y + 0.5) * cells / height + 0.5)
         for node in range(max(upper, spread_up_to + 1), upper + 2):
-            for channel in range(3):
+            for channel in range(0, 3, 1 if is_shaded else 2):
                 spread(nodes[channel, node], width, gain_rows[node % 2, channel])
         spread_up_to = upper + 1
         top, bottom = node_position(upper, cells, height), node_position(upper + 1, cells, height)
         blend = float32((y + 0.5 - top) / (bottom - top))
         gains = RowGains(gain_rows[upper % 2], gain_rows[1 - upper % 2], blend)
-        balance_row(buffers.rgb, gains, matrix, width)
+        balance_row(buffers.rgb, gains, matrix, width, is_shaded, lifts_all)
 
         row = out[height - 1 - y if view.flip_rows else y]
         if len(row) == 3 * width:
-            encode_bytes(buffers.rgb, view.flip_columns, codes, row)
+            next_input = frame[min(y * view.binning + 3, layout.height - 1)]
+            encode_bytes(buffers.rgb, view.flip_columns, codes, row, next_input)
         else:
             encode_words(buffers.rgb, view.flip_columns, row.view(np.uint16))
     return bits

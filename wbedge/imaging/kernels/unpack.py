@@ -46,9 +46,9 @@ PlainLayout = tuple[int, int, int, int, bool, bool, int, int]
 
 @helper
 def buffer_length(count: int) -> int:
-    """Room for `count` values, both margins, and a last vector that overruns. It is an odd number
+    """Room for `count` values, the margin, and a last loop that overruns. It is an odd number
     of cache lines, or at some widths every buffer would compete for the same few sets."""
-    return ((count + 3 * MARGIN + 15) // 16 | 1) * 16
+    return ((count + MARGIN + 64 + 15) // 16 | 1) * 16
 
 
 @helper
