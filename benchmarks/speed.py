@@ -23,6 +23,7 @@ from timing import WBEDGE, command, compare, time_calls, time_once, time_run
 import wbedge
 from wbedge.api import load_network
 from wbedge.correction import direct as direct_mode
+from wbedge.files import assets
 from wbedge.imaging.lens import SensorFlaws, Shading
 from wbedge.imaging.sensor import generic_sensor
 from wbedge.imaging.warm_up import load_kernels
@@ -102,7 +103,10 @@ def stages(folder, rounds):
 
 def direct(folder, rounds):
     workers = Workers(None)
-    ours = load_network(None, "direct")
+    networks = {
+        "wbedge": load_network(None, "direct"),
+        "weights that use every tap": load_network(assets.weights_path("guided"), "direct"),
+    }
     for width, height in ((700, 500), FULL_HD):
         command(
             "export",
@@ -124,9 +128,9 @@ def direct(folder, rounds):
             for engine in ("openvino-cpu", "onnxruntime")
         }
         out = np.empty((height, width, 3), np.uint8)
-        cases["wbedge"] = partial(
-            time_calls, partial(direct_mode.fuse, ours, workers=workers, out=out), [presets], 1
-        )
+        for name, network in networks.items():
+            fuse = partial(direct_mode.fuse, network, workers=workers, out=out)
+            cases[name] = partial(time_calls, fuse, [presets], 1)
         compare(f"Direct mode, {width}x{height}", cases, rounds)
 
 

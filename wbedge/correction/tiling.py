@@ -1,6 +1,5 @@
 """The network over a picture of any size: exact, in bounded memory, and in cache."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,7 @@ from wbedge.imaging.workers import Workers
 from wbedge.targets.engine import Engine
 
 TILE_SIDE = 96
-STRIP_PIXELS = 2048
-_STRIPS_A_BAND = 12
+STRIP_PIXELS = 6144
 _MOMENTS_HALO = 2
 _OUTPUT_HALO = 4
 """One pixel for each 3x3 convolution on the way."""
@@ -43,8 +41,7 @@ def fuse_in_tiles(
         pixel_weights[0, 0, inner.rows, inner.columns] = 1 / (height * width)
         return moments_engine.run(padded, pixel_weights)
 
-    shares = workers.map(tile_moments, tiles)
-    moments = np.asarray(np.sum(shares, axis=0, dtype=np.float64), np.float32)
+    moments = _total(workers.map(tile_moments, tiles))
 
     def fuse_tile(tile: _Tile) -> None:
         padded, inner = _with_halo(presets, tile, _OUTPUT_HALO)
@@ -58,32 +55,25 @@ def fuse_in_strips(
     presets: np.ndarray, moments_engine: Engine, engine: Engine, workers: Workers, out: np.ndarray
 ) -> None:
     """The same for a network that looks at no neighbours, and so needs no halo."""
-    _, height, width = presets.shape
-    rows = max(_STRIPS_A_BAND * STRIP_PIXELS // width, 1)
-    bands = [slice(top, top + rows) for top in range(0, height, rows)]
-    every_pixel = np.full((1, 1, 1, STRIP_PIXELS), 1 / (height * width), np.float32)
+    pixels, flat_out = presets.reshape(1, len(presets), 1, -1), out.reshape(3, -1)
+    assert np.may_share_memory(flat_out, out)
+    count = pixels.shape[3]
+    strips = [
+        slice(start, min(start + STRIP_PIXELS, count)) for start in range(0, count, STRIP_PIXELS)
+    ]
+    every_pixel = np.full((1, 1, 1, STRIP_PIXELS), 1 / count, np.float32)
 
-    def strips(band: slice) -> Iterator[tuple[Floats, int]]:
-        """Each as 1 x 15 x 1 x `STRIP_PIXELS`, and how many of those pixels are real."""
-        pixels = presets[:, band].reshape(1, len(presets), 1, -1)
-        for start in range(0, pixels.shape[3], STRIP_PIXELS):
-            strip = pixels[..., start : start + STRIP_PIXELS]
-            yield as_unit_floats(_filled_out(strip)), strip.shape[3]
+    def strip_moments(strip: slice) -> Floats:
+        pixel_weights = _filled_out(every_pixel[..., : strip.stop - strip.start])
+        return moments_engine.run(as_unit_floats(_filled_out(pixels[..., strip])), pixel_weights)
 
-    def band_moments(band: slice) -> np.ndarray:
-        shares = [
-            moments_engine.run(strip, _filled_out(every_pixel[..., :count]))
-            for strip, count in strips(band)
-        ]
-        return np.asarray(np.sum(shares, axis=0, dtype=np.float64))
+    moments = _total(workers.map(strip_moments, strips))
 
-    moments = np.asarray(np.sum(workers.map(band_moments, bands), axis=0), np.float32)
+    def fuse_strip(strip: slice) -> None:
+        fused = engine.run(as_unit_floats(_filled_out(pixels[..., strip])), moments)
+        store(fused[0, :, 0, : strip.stop - strip.start], flat_out[:, strip])
 
-    def fuse_band(band: slice) -> None:
-        fused = [engine.run(strip, moments)[0, :, 0, :count] for strip, count in strips(band)]
-        store(np.concatenate(fused, axis=1).reshape(3, -1, width), out[:, band])
-
-    workers.map(fuse_band, bands)
+    workers.map(fuse_strip, strips)
 
 
 def as_unit_floats(presets: np.ndarray) -> Floats:
@@ -97,6 +87,10 @@ def store(fused: Floats, out: np.ndarray) -> None:
     if out.dtype.kind == "u":
         fused = fused * np.float32(np.iinfo(out.dtype).max) + np.float32(0.5)
     out[...] = fused
+
+
+def _total(shares: list[Floats]) -> Floats:
+    return np.asarray(np.sum(shares, axis=0, dtype=np.float64), np.float32)
 
 
 def _filled_out(strip: np.ndarray) -> np.ndarray:
