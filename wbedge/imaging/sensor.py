@@ -84,23 +84,22 @@ class SensorProfile:
         forward_matrices: ByKelvin | None = None,
     ) -> "SensorProfile":
         """Build a profile by the DNG colour model. `calibrations` include any analog balance."""
-        neutrals, matrices = [], []
-        for kelvin in TABLE_KELVINS:
-            calibration = _at(kelvin, calibrations) if calibrations else np.eye(3)
-            matrix, white = calibration @ _at(kelvin, xyz_to_camera), white_xyz(kelvin)
-            if not np.isfinite(matrix).all() or abs(np.linalg.det(matrix)) < 1e-6:
-                raise InputError(f"the colour matrix of {name} is unusable; give --sensor")
-            # One matrix stretched to candle light can predict no blue at all.
-            neutral = np.maximum(matrix @ white, 0.02 * np.abs(matrix @ white).max())
-            to_xyz = adapt_to_d65(white) @ np.linalg.inv(matrix)
-            if forward_matrices:
-                to_reference = np.linalg.inv(calibration)
-                forward = _at(kelvin, forward_matrices) / (to_reference @ neutral)
-                to_xyz = adapt_to_d65(D50_XYZ) @ forward @ to_reference
-            to_srgb = XYZ_TO_SRGB @ to_xyz * neutral
-            neutrals.append(neutral / neutral[1])
-            matrices.append(to_srgb / to_srgb.sum(axis=1, keepdims=True))
-        return cls(name, TABLE_KELVINS, np.array(neutrals), np.array(matrices))
+        whites, adaptations = _table_lights()
+        calibration = _tabulated(calibrations) if calibrations else np.eye(3)
+        to_camera = calibration @ _tabulated(xyz_to_camera)
+        if not np.isfinite(to_camera).all() or np.abs(np.linalg.det(to_camera)).min() < 1e-6:
+            raise InputError(f"the colour matrix of {name} is unusable; give --sensor")
+        # One matrix stretched to candle light can predict no blue at all.
+        seen = to_camera @ whites[..., None]
+        neutrals = np.maximum(seen, 0.02 * np.abs(seen).max(axis=1, keepdims=True))
+        to_xyz = adaptations @ np.linalg.inv(to_camera)
+        if forward_matrices:
+            to_reference = np.linalg.inv(calibration)
+            forward = _tabulated(forward_matrices) / (to_reference @ neutrals).swapaxes(1, 2)
+            to_xyz = adapt_to_d65(D50_XYZ) @ forward @ to_reference
+        to_srgb = XYZ_TO_SRGB @ to_xyz * neutrals.swapaxes(1, 2)
+        matrices = to_srgb / to_srgb.sum(axis=2, keepdims=True)
+        return cls(name, TABLE_KELVINS, neutrals[..., 0] / neutrals[:, 1], matrices)
 
     def neutral_at(self, kelvin: float) -> Doubles:
         """Camera RGB of grey under this light, G = 1. Its reciprocal is the balance."""
@@ -129,13 +128,20 @@ def generic_sensor() -> SensorProfile:
 @cache
 def srgb_sensor() -> SensorProfile:
     """A finished picture as a sensor: sRGB primaries, and its daylight preset is itself."""
-    whites = np.array([XYZ_TO_SRGB @ white_xyz(kelvin) for kelvin in TABLE_KELVINS])
+    whites = _table_lights()[0] @ XYZ_TO_SRGB.T
     neutrals = whites / (XYZ_TO_SRGB @ white_xyz(DAYLIGHT_KELVIN))
     matrices = np.broadcast_to(np.eye(3), (len(neutrals), 3, 3))
     return SensorProfile("sRGB", TABLE_KELVINS, neutrals / neutrals[:, 1:2], matrices)
 
 
-def _at(kelvin: float, matrices: ByKelvin) -> Doubles:
-    known = sorted(matrices)
-    table = np.array([matrices[key] for key in known], np.float64)
-    return interpolate_in_mired(kelvin, np.array(known, np.float64), table)
+@cache
+def _table_lights() -> tuple[Doubles, Doubles]:
+    """Each one's XYZ, and the matrix that adapts from it to D65."""
+    whites = np.array([white_xyz(kelvin) for kelvin in TABLE_KELVINS])
+    return whites, np.array([adapt_to_d65(white) for white in whites])
+
+
+def _tabulated(matrices: ByKelvin) -> Doubles:
+    known = np.array(sorted(matrices), np.float64)
+    table = np.array([matrices[kelvin] for kelvin in known], np.float64)
+    return np.array([interpolate_in_mired(kelvin, known, table) for kelvin in TABLE_KELVINS])
