@@ -63,7 +63,7 @@ class Replay(Camera):
 def live(size, fps, count, has_preview):
     with ExitStack() as opened:
         with patch("wbedge.runtime.cameras.discovery.open_camera", return_value=Replay(size, fps)):
-            stream = wbedge.open_camera("replay", frames=count, estimate_every=3)
+            stream = wbedge.open_camera("replay", frames=count)
         views = Views(opened.enter_context(stream))
         if has_preview:
             server = opened.enter_context(closing(PreviewServer(0)))

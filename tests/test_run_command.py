@@ -23,7 +23,7 @@ def pictures(path):
 @pytest.mark.parametrize("mode", ["guided", "direct"])
 def test_a_clip_gives_the_apis_bytes_whatever_the_threads(cli, mode):
     clip = write_clip("clip.raw", 9)
-    corrector = wbedge.create_corrector((96, 64), "SRGGB10", black=64, estimate_every=3, mode=mode)
+    corrector = wbedge.create_corrector((96, 64), "SRGGB10", black=64, mode=mode)
     expected = [corrector.correct(frame).picture for frame in clip]
     for threads in (1, 4):
         printed = cli(

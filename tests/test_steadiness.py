@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -50,7 +51,7 @@ def test_sudden_darkness_keeps_the_gains_but_a_dim_start_is_judged():
 @pytest.mark.parametrize("darkness", [0, 0.01, 0.05, None])
 @pytest.mark.parametrize(("before", "after"), [(6500, 2800), (2800, 6500), (4000, 5000)])
 def test_a_new_light_is_followed_within_a_second(before, after, darkness):
-    corrector, rng = new_corrector(estimate_every=3), np.random.default_rng(0)
+    corrector, rng = new_corrector(), np.random.default_rng(0)
     dark = [] if darkness is None else [darkness * lit(SCENE, before)] * 60
     for scene in [lit(SCENE, before)] * 9 + dark + [lit(SCENE, after)] * 30:
         picture = corrector.correct(noisy(scene, rng)).picture
@@ -58,11 +59,22 @@ def test_a_new_light_is_followed_within_a_second(before, after, darkness):
     assert angle_deg(grid(picture), grid(fresh)).max() < 0.5
 
 
+@pytest.mark.parametrize(("fps", "looks"), [(5, 30), (30, 10), (60, 5)])
+def test_the_network_looks_about_ten_times_a_second(monkeypatch, fps, looks):
+    corrector, frame = new_corrector(fps=fps), mosaic(lit(SCENE, 5000))
+    corrector.correct(frame)
+    engine = corrector.network.engine
+    monkeypatch.setattr(engine, "run", run := Mock(wraps=engine.run))
+    for _ in range(30):
+        corrector.correct(frame)
+    assert run.call_count == looks
+
+
 def test_smoothing_goes_by_time_not_by_frames():
     first, second = (mosaic(lit(SCENE, kelvin)) for kelvin in (5000, 4700))
     fields = []
     for count in (3, 24):
-        corrector = new_corrector()
+        corrector = new_corrector(estimate_every=1)
         corrector.correct(first, time_s=0)
         fields += [[corrector.correct(second, time_s=t) for t in np.linspace(0, 0.3, count)][-1]]
     assert fields[0].gains == pytest.approx(fields[1].gains, rel=0.003)

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, get_args
 
@@ -81,7 +82,7 @@ class Processing(TypedDict, total=False):
     bin: int
     flip: Flip
     threads: int | None
-    estimate_every: int
+    estimate_every: int | None
     render_on: Place | None
 
 
@@ -214,7 +215,7 @@ def _corrector(
     bin: int = 1,
     flip: Flip = "",
     threads: int | None = None,
-    estimate_every: int = 1,
+    estimate_every: int | None = None,
     render_on: Place | None = None,
 ) -> Corrector:
     with ExitStack() as on_failure:
@@ -247,8 +248,15 @@ def load_network(
     if engine not in (None, "onnxruntime"):
         raise InputError(f"--engine {engine} runs bundles; make one with `wbedge export`")
     mode = mode or "guided"
-    name = "shipped" if model is None else os.fspath(model)
-    return network_from_weights(name, load_weights(model, mode), mode)
+    if model is None:
+        return _shipped_network(mode)
+    return network_from_weights(os.fspath(model), load_weights(model, mode), mode)
+
+
+@cache
+def _shipped_network(mode: Mode) -> Network:
+    """Loading it takes longer than a small still. It has no state and nothing to close."""
+    return network_from_weights("shipped", load_weights(None, mode), mode)
 
 
 def load_weights(model: PathLike | None, mode: Mode) -> Weights:

@@ -66,7 +66,8 @@ def _measure(
     if not size and manifest and manifest.mode == "direct":
         width, height = manifest.input_size
         size = width * settings["bin"], height * settings["bin"]
-    with create_corrector(size or (1920, 1080), format, model=model, **settings) as corrector:
+    size = size or (1920, 1080)
+    with create_corrector(size, format, model=model, estimate_every=1, **settings) as corrector:
         console.say(corrector.network)
         console.prepare_kernels()
         default_frames = 500 if corrector.network.mode == "guided" else 20

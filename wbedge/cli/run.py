@@ -44,7 +44,7 @@ def run(
     frames: own.Frames = None,
     loop: own.Loop = False,
     fps: own.Fps = None,
-    estimate_every: own.EstimateEvery = 3,
+    estimate_every: own.EstimateEvery = None,
     exposure: own.Exposure = None,
     gain: own.Gain = None,
     flicker: own.Flicker = None,

@@ -34,7 +34,8 @@ Fps = Annotated[
     Option(metavar="N", help="A camera's rate, or a clip's own (30). Files run flat out."),
 ]
 EstimateEvery = Annotated[
-    int, Option(min=1, metavar="N", help="Run the network on every Nth frame.")
+    int | None,
+    Option(min=1, metavar="N", help="Run the network on every Nth frame, not ten times a second."),
 ]
 Exposure = Annotated[float | None, Option(metavar="MICROSECONDS", help="Fix a camera's exposure.")]
 Gain = Annotated[float | None, Option(metavar="FACTOR", help="Fix a camera's analogue gain.")]

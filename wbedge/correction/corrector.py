@@ -24,6 +24,9 @@ from wbedge.imaging.sensor import Levels, SensorProfile
 from wbedge.imaging.stopwatch import NO_STOPWATCH, Stopwatch
 from wbedge.imaging.workers import Workers
 
+_LOOK_INTERVAL_S = 0.09
+"""Every third frame at 30 fps, with room for a camera's jitter."""
+
 
 @dataclass(frozen=True, eq=False)
 class Result:
@@ -57,12 +60,12 @@ class Corrector:
         workers: Workers,
         *,
         order: ChannelOrder = "rgb",
-        estimate_every: int = 1,
+        estimate_every: int | None = None,
         fps: float = 30.0,
     ) -> None:
         if order not in get_args(ChannelOrder):
             raise InputError(f"order must be 'rgb' or 'bgr', not {order!r}")
-        if estimate_every < 1:
+        if estimate_every is not None and estimate_every < 1:
             raise InputError(f"--estimate-every must be at least 1, not {estimate_every}")
         if not 0 < fps < math.inf:
             raise InputError(f"--fps must be above 0, not {fps}")
@@ -146,7 +149,7 @@ class Corrector:
         """Forget earlier frames. Call it between unrelated pictures."""
         self._smoother.reset()
         self._gains: Floats = np.exp(self._estimator.daylight)
-        self._frames_seen = 0
+        self._frames_seen, self._judged_at_s = 0, 0.0
         self._estimator.reset()
         self._status: Status = "ok"
 
@@ -176,14 +179,15 @@ class Corrector:
         elif not math.isfinite(time_s):
             raise InputError(f"time_s must be a finite number of seconds, not {time_s}")
         is_running = self._status == "ok" and self._smoother.is_current(time_s)
-        is_due = self._frames_seen % self._estimate_every == 0 or not is_running
+        is_due = not is_running or self._is_due(time_s)
         self._frames_seen += 1
         if (locked := self._locked) is not None:
             self._smoother.reset()
             self._gains, self._status = locked, "locked"
             return Estimate(locked, self._status), _nothing
         look: Callable[[], None] = _nothing
-        if is_due:
+        if is_due or self._estimator.seems_useless(rows):
+            self._judged_at_s = time_s
             self._status, thumbnail = self._estimator.judge(rows, stopwatch)
             if self._status != "ok":
                 return Estimate(self._gains, self._status), _nothing
@@ -220,6 +224,11 @@ class Corrector:
         flip_view(field, self._pass.flip)[..., ::2] = estimate.gains.transpose(1, 2, 0)
         stopwatch.lap("render")
         return Result(picture, field, estimate.status)
+
+    def _is_due(self, time_s: float) -> bool:
+        if self._estimate_every:
+            return self._frames_seen % self._estimate_every == 0
+        return not 0 <= time_s - self._judged_at_s < _LOOK_INTERVAL_S
 
     def _look(self, thumbnail: Floats, stopwatch: Stopwatch) -> None:
         self._smoother.aim_at(self._estimator.log_gains(thumbnail, stopwatch))

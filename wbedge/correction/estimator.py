@@ -10,7 +10,7 @@ from wbedge.correction.self_calibration import TintTracker
 from wbedge.errors import ModelError
 from wbedge.imaging.arrays import Bytes, Floats
 from wbedge.imaging.field import FieldFitter
-from wbedge.imaging.frame_pass import FramePass
+from wbedge.imaging.frame_pass import FramePass, Thumbnail
 from wbedge.imaging.presets import PresetMaker
 from wbedge.imaging.sensor import SensorProfile
 from wbedge.imaging.stopwatch import NO_STOPWATCH, Stopwatch
@@ -45,16 +45,24 @@ class LightEstimator:
     def judge(self, rows: Bytes, stopwatch: Stopwatch) -> tuple[Status, Floats]:
         """Whether a frame says anything about the light, and its thumbnail."""
         size = self._network.preprocessing.thumbnail_size
-        thumbnail, clipped_share = self._frame_pass.thumbnail(rows, size)
+        thumbnail = self._frame_pass.thumbnail(rows, size)
         stopwatch.lap("thumbnail")
-        if clipped_share > _MOST_CLIPPED_SHARE:
-            return "blown", thumbnail
-        brightness = float(thumbnail.sum()) / thumbnail.size
+        return self._status_of(thumbnail), thumbnail.rgb
+
+    def seems_useless(self, rows: Bytes) -> bool:
+        """Whether a few of its rows are dark or blown."""
+        glance = self._frame_pass.thumbnail(rows, self._frame_pass.quickest_thumbnail)
+        return self._status_of(glance) != "ok"
+
+    def _status_of(self, thumbnail: Thumbnail) -> Status:
+        if thumbnail.clipped_share > _MOST_CLIPPED_SHARE:
+            return "blown"
+        brightness = float(thumbnail.rgb.sum()) / thumbnail.rgb.size
         dim = min(self._judged_brightness / _SUDDEN_DIMMING, _DIM_MEAN)
         if brightness <= max(dim, _DARKEST_MEAN):
-            return "dark", thumbnail
+            return "dark"
         self._judged_brightness = brightness
-        return "ok", thumbnail
+        return "ok"
 
     def log_gains(self, thumbnail: Floats, stopwatch: Stopwatch) -> Floats:
         """For red and blue, 2 x S x S."""

@@ -45,6 +45,7 @@ class FramePass:
     """
 
     place = "CPU"
+    quickest_thumbnail = 2
 
     def __init__(
         self,

@@ -26,6 +26,7 @@ class GpuFramePass(FramePass):
     """A frame that came as a device array gives a device array, unless `out` says otherwise."""
 
     place = "GPU"
+    quickest_thumbnail = 32
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
