@@ -8,7 +8,7 @@ from wbedge.imaging.arrays import Floats
 from wbedge.imaging.workers import Workers
 from wbedge.targets.engine import Engine
 
-TILE_SIDE = 96
+TILE_SIDE = 128
 STRIP_PIXELS = 6144
 _MOMENTS_HALO = 2
 _OUTPUT_HALO = 4
