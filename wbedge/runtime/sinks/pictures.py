@@ -1,7 +1,9 @@
 """A picture file for each frame."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
@@ -30,17 +32,23 @@ def numbered_pictures(pattern: Path, settings: OutputSettings, guard: OutputGuar
     @contextmanager
     def open_pictures() -> Iterator[Sink]:
         numbers = count(first)
-        with ExitStack() as unfinished:
+        pending: deque[Future[None]] = deque()
+        with ExitStack() as unfinished, ThreadPoolExecutor(settings.threads) as encoders:
 
             def write(picture: Bytes, _: float) -> None:
                 number = next(numbers)
                 path = pattern.with_name(_NUMBER.sub(lambda n: n[0] % number, pattern.name, 1))
                 if not settings.is_live:
                     guard.check(path)
-                save_picture(unfinished.enter_context(atomic_path(path)), picture)
+                temporary = unfinished.enter_context(atomic_path(path))
+                pending.append(encoders.submit(save_picture, temporary, picture))
+                if settings.is_live or len(pending) == settings.threads:
+                    pending.popleft().result()
                 if settings.is_live:
                     unfinished.close()
 
             yield write
+            for future in pending:
+                future.result()
 
     return Output(open_pictures)
