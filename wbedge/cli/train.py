@@ -50,12 +50,13 @@ def train(
     try:
         import torch
 
-        from wbedge.training import loop, recipes, resuming
+        from wbedge.training import loop, memory, recipes, resuming
     except ImportError as cause:
         raise MissingExtraError.for_job("training", "train", cause) from cause
     # Without Matplotlib, fail now and not at the first plot.
     new_figure(1, 1)
     torch.set_num_threads(thread_count(threads))
+    memory.keep_freed_memory()
     # The field's weights fall off steeply, and denormal numbers are very slow.
     torch.set_flush_denormal(True)
     # cuDNN would otherwise keep only ten bits of each product, and the presets differ by little.
