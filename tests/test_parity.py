@@ -169,6 +169,14 @@ def test_profile_puts_several_bundles_in_one_table(cli, bundles):
     assert printed.count("raw bytes to output") == 1
 
 
+def test_profile_counts_only_its_own_memory(tmp_path):
+    ballast = np.ones(1 << 30, np.uint8)
+    options = "--size", "96x64", "--frames", "3", "--report", tmp_path / "r.json"
+    subprocess.run([sys.executable, "-m", "wbedge", "profile", *options], check=True)
+    (run,) = json.loads((tmp_path / "r.json").read_text())["runs"]
+    assert 20 < run["peak_memory_mib"] < ballast.nbytes >> 20
+
+
 def test_devices_says_what_is_missing(without):
     listing = without(["openvino", "tensorrt"], "devices").stdout
     assert "onnxruntime (--target onnx): ready" in listing

@@ -1,8 +1,10 @@
 """Latency of one frame at a time, from raw bytes to output, stage by stage."""
 
+import re
 import resource
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,7 +44,6 @@ def profile_corrector(corrector: Corrector, frames: int) -> dict[str, Any]:
     last = ("smoothing", "render")
     in_order = dict(sorted(stages.laps_ms.items(), key=lambda stage: stage[0] in last))
     percentiles = {"median": 50, "p95": 95, "p99": 99}
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return corrector.network.summary() | {
         "width": format.width,
         "height": format.height,
@@ -54,10 +55,18 @@ def profile_corrector(corrector: Corrector, frames: int) -> dict[str, Any]:
         },
         "fps": 1000 * frames / sum(whole.laps_ms[TOTAL]),
         "cpu_ms_per_frame": cpu_ms / frames,
-        "peak_memory_mib": peak / (2**20 if sys.platform == "darwin" else 2**10),
+        "peak_memory_mib": _peak_memory_mib(),
         "power_mode": host.power_mode(),
         "temperature_c": host.temperature_c(),
     }
+
+
+def _peak_memory_mib() -> float:
+    """On Linux `getrusage` would count the peak of whatever started this process too."""
+    if kib := re.search(r"VmHWM:\s*(\d+)", host.read_system_file(Path("/proc/self/status"))):
+        return int(kib[1]) / 2**10
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def _noise_frame(format: FrameFormat, rng: np.random.Generator) -> Bytes:
