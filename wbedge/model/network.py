@@ -63,6 +63,7 @@ class FusionNetwork(nn.Module):
         return self.attn.moments(self.norm1(self._features(presets)), pixel_weights.sqrt())
 
     def _features(self, presets: Tensor) -> Tensor:
+        """Any channel will do as padding, since its weights are zero."""
         if spare := self.conv1.in_channels - PRESET_CHANNELS:
             presets = torch.cat([presets, presets[:, :spare]], dim=1)
         features: Tensor = self.conv1(presets)
