@@ -123,13 +123,15 @@ def test_calibration_has_not_seen_the_references():
     assert {"black", "clipped", "single colour"} <= set(reference.values())
 
 
-def test_calibration_sees_the_very_tensors_that_run_live(tmp_path):
+def test_calibration_sees_the_very_tensors_that_run_live(tmp_path, monkeypatch):
     clip = write_clip(tmp_path / "clip.raw", 3)
     sensor, live = wbedge.read_sensor(Path(__file__).parent / "released/sensor-1.json"), []
     readout = wbedge.Readout(is_whole=True)
-    corrector = wbedge.create_corrector((96, 64), "SRGGB10", sensor=sensor, readout=readout)
-    run = corrector.network.engine.run
-    corrector.network.engine.run = lambda presets: live.append(presets[0]) or run(presets)
+    corrector = wbedge.create_corrector(
+        (96, 64), "SRGGB10", sensor=sensor, readout=readout, estimate_every=1
+    )
+    engine, run = corrector.network.engine, corrector.network.engine.run
+    monkeypatch.setattr(engine, "run", lambda presets: live.append(presets[0]) or run(presets))
     for frame in clip:
         corrector.correct(frame)
     frames = user_frames([tmp_path], InputOptions(sensor, (96, 64), "SRGGB10", readout=readout))
