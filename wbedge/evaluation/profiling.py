@@ -22,7 +22,10 @@ _DISTINCT_FRAMES = 4
 
 
 def profile_corrector(corrector: Corrector, frames: int) -> dict[str, Any]:
-    """Time `frames` frames of noise, the network on each. No stage's time depends on content."""
+    """Time `frames` frames of noise, the network on each.
+
+    Content hardly matters: only the render is a little slower, where a gain is near or below 1.
+    """
     format = corrector.format
     rng = np.random.default_rng(0)
     clip = [_noise_frame(format, rng) for _ in range(_DISTINCT_FRAMES)]
